@@ -1,0 +1,1 @@
+"""Find causal rules in a table."""

@@ -1,0 +1,21 @@
+"""The one error that users can cause."""
+
+import difflib
+from collections.abc import Hashable, Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the column or argument at fault, and the way out."""
+
+
+def require_columns(wanted: Iterable[Hashable], available: Iterable[Hashable]) -> None:
+    """Refuse a name that the table lacks or holds twice."""
+    names = list(available)
+    for name in wanted:
+        if name not in names:
+            close = difflib.get_close_matches(str(name), [str(other) for other in names], n=1)
+            shown = ", ".join(repr(other) for other in names[:12]) + (", …" if len(names) > 12 else "")
+            hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
+            raise InputError(f"The table has no column {name!r}. {hint}")
+        if names.count(name) > 1:
+            raise InputError(f"The table has {names.count(name)} columns named {name!r}. Rename all but one.")
