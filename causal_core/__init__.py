@@ -1,1 +1,19 @@
-"""Find causal rules in a table."""
+"""Find causal rules in a table, with a guarantee that none of the rules tried is a fluke."""
+
+from .discovery import discover
+from .errors import InputError
+from .graphs import check_adjustment, independence_test, learn_structure
+from .reading import read_table
+from .result import Result
+from .structures import simulate
+
+__all__ = [
+    "InputError",
+    "Result",
+    "check_adjustment",
+    "discover",
+    "independence_test",
+    "learn_structure",
+    "read_table",
+    "simulate",
+]

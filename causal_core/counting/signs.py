@@ -1,0 +1,128 @@
+"""The Monte-Carlo Rademacher average over the whole language, without the rows × rules matrix (equation 2.36).
+
+Every sample function is constant on the four corners of a rule's 2×2 table, so its sum against random signs follows
+from the same table with each row's sign in place of its count.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..language import ALWAYS
+from ..limits import MAX_SIGN_SUMS, refuse_above
+from ..progress import in_parallel, slices, stage
+from ..table.encode import Batch
+from . import cells
+from .cells import LANES
+from .evidence import Evidence, Strata, layers
+from .sharing import Passes, Slab, plan_slabs
+
+SUMS_PER_BLOCK = 4_000
+# By Hoeffding's inequality, this many signs overflow a 16-bit sum with a chance below 1e-55.
+ROWS_FOR_16_BITS = 2**22
+
+
+class SignTables(NamedTuple):
+    """Strata × rules × trials sums of signs, over the rows that are counted in A, B, C and D."""
+
+    a: np.ndarray
+    b: np.ndarray
+    c: np.ndarray
+    d: np.ndarray
+    rules: np.ndarray
+
+
+BestFit = Callable[[SignTables], np.ndarray]  # function families × trials: the largest sum among these rules
+
+
+@dataclass(frozen=True)
+class MonteCarlo:
+    """Trials run in rounds of 64 and are kept, so that asking for more runs only the new ones."""
+
+    evidence: Evidence
+    best_fit: BestFit
+    seed: int
+    lines: int  # in the largest batch
+    _rounds: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def suprema(self, trials: int) -> np.ndarray:
+        """Function families × trials: the supremum of the mean of sign × function."""
+        language, strata = self.evidence.language, self.evidence.strata
+        advice = "Lower the Monte-Carlo trials (n_trials) or the rule length (max_length), or choose the exact family."
+        refuse_above(
+            MAX_SIGN_SUMS, language.size * strata.size * trials, "sums of signs (rules × strata × trials)", advice
+        )
+        rounds = range(-(-trials // LANES))
+        if new := [number for number in rounds if number not in self._rounds]:
+            slabs = plan_slabs(language, self.lines, 2 * strata.size)
+            tasks = [(number, slab) for number in new for slab in slabs]
+            with stage("Running Monte-Carlo trials"):
+                if self.lines * language.size < 100_000:  # threads would cost more than they save
+                    found = [self._run(task) for task in tasks]
+                else:
+                    found = in_parallel(self._run, tasks)
+            self._rounds.update(zip(new, np.reshape(found, (len(new), len(slabs), -1, LANES)).max(axis=1), strict=True))
+        return np.hstack([self._rounds[number] for number in rounds])[:, :trials] / self.evidence.rows
+
+    def _run(self, task: tuple[int, Slab]) -> np.ndarray:
+        (number, slab), evidence = task, self.evidence
+        key, wide = round_key(self.seed, number), evidence.rows > ROWS_FOR_16_BITS
+        sums = evidence.batches.total(partial(_cell_sums, evidence.outcome, evidence.strata, slab.passes, key, wide))
+
+        terms = evidence.language.terms
+        radix, high = slab.passes.radix[terms.column], terms.high.copy()
+        radix[ALWAYS], high[ALWAYS] = 1, 0
+        present = cells.sum_boxes(sums, slab.passes.offsets, (slab.sets + 1).astype(np.int32), radix, terms.low, high)
+        best = []
+        for part in slices(len(slab.rules), max(16, SUMS_PER_BLOCK // len(sums))):
+            rules, sets = slab.rules[part], slab.set_of[part]
+            inside = cells.sum_boxes(
+                sums, slab.passes.offsets[sets], evidence.language.rules[rules], radix, terms.low, high
+            )
+            outside = present.take(sets, axis=1) - inside
+            best.append(self.best_fit(SignTables(inside[1::2], inside[::2], outside[1::2], outside[::2], rules)))
+        return np.max(best, axis=0).astype(float)
+
+
+def largest(sums: np.ndarray) -> np.ndarray:
+    """The largest entry for each trial."""
+    rows = sums.reshape(-1, LANES)
+    # NumPy is quick along long rows only, so fold 16 rows into one first.
+    whole = len(rows) // 16 * 16
+    if whole > 16:
+        rows = np.concatenate([rows[:whole].reshape(-1, 16 * LANES).max(axis=0).reshape(16, LANES), rows[whole:]])
+    return rows.max(axis=0)
+
+
+def round_key(seed: int, number: int) -> np.uint64:
+    return np.random.SeedSequence([seed, number]).generate_state(1, np.uint64)[0]
+
+
+def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Lines × 64 trials of signs, or of sums of signs where a line stands for several rows."""
+    if weights is None:
+        signs = cells.aligned(len(lines), np.int8)
+        cells.draw_signs(key, lines, signs)
+        return signs if len(lines) <= ROWS_FOR_16_BITS else signs.astype(np.int32)
+    signs = cells.aligned(len(lines), np.int32)
+    if len(lines):
+        cells.draw_sums_of_signs(key, lines, weights, signs)
+    return signs
+
+
+def _cell_sums(outcome: int, strata: Strata, passes: Passes, key: np.uint64, wide: bool, batch: Batch) -> np.ndarray:
+    layer = layers(batch, outcome, strata)
+    order = np.argsort(layer, kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size))).astype(np.uint64)
+    signs = line_signs(key, batch.start + order, None if batch.weights is None else batch.weights[order])
+    dtype = np.int16 if signs.dtype == np.int8 else np.int32
+    sums = cells.aligned(2 * strata.size * passes.cells, dtype).reshape(2 * strata.size, passes.cells, LANES)
+    scratch = cells.aligned(2 * passes.widest, dtype)
+    codes = batch.actionable.take(order, axis=1)
+    cells.add_into_cells(
+        codes, signs, starts, passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets, scratch, sums
+    )
+    return sums.astype(np.int32, copy=False) if wide else sums

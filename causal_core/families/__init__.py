@@ -1,0 +1,12 @@
+"""The five families of statistics. Pages and reports read this table, so a new family touches none of them."""
+
+from . import effect, exact, four, normal, ratio
+from .base import Family
+
+FAMILIES: dict[str, Family] = {
+    "exact": exact.FAMILY,
+    "ratio": ratio.FAMILY,
+    "four": four.FAMILY,
+    "effect": effect.FAMILY,
+    "normal": normal.FAMILY,
+}

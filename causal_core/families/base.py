@@ -1,0 +1,83 @@
+"""What a family is: a way to turn a rule's tables into a statistic, an interval and a null expectation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..counting.evidence import Evidence, Measures
+from ..counting.signs import BestFit
+from ..counting.tables import Tables
+from .bounds import Bound, Range
+
+
+class Estimates(NamedTuple):
+    statistic: np.ndarray
+    null: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    p_value: np.ndarray
+
+    @property
+    def significant(self) -> np.ndarray:
+        return (self.lower > self.null) | (self.upper < self.null)
+
+    def stretched_to_null(self, where: np.ndarray) -> "Estimates":
+        lower, upper = np.minimum(self.lower, self.null), np.maximum(self.upper, self.null)
+        return self._replace(lower=np.where(where, lower, self.lower), upper=np.where(where, upper, self.upper))
+
+    def mirrored(self) -> "Estimates":
+        return Estimates(0 - self.statistic, 0 - self.null, 0 - self.upper, 0 - self.lower, self.p_value)
+
+
+def around(statistic: np.ndarray, half_width: np.ndarray, null: np.ndarray | None = None) -> Estimates:
+    null = np.zeros_like(statistic) if null is None else null
+    return Estimates(statistic, null, statistic - half_width, statistic + half_width, np.full_like(statistic, np.nan))
+
+
+@dataclass(frozen=True)
+class Case:
+    """Some rules of one body of evidence, and the terms on which they are judged."""
+
+    evidence: Evidence
+    which: np.ndarray
+    delta: float
+    divisor: np.ndarray  # each rule's level is δ / divisor
+    bounds: tuple[Bound, ...] = ()
+
+    def measure(self, function: Callable[[Tables], Measures]) -> Measures:
+        return self.evidence.measure(function, self.which)
+
+    @property
+    def level(self) -> np.ndarray:
+        return self.delta / self.divisor
+
+    def floor(self, squared_weights: np.ndarray) -> np.ndarray:
+        """Hoeffding's half-width for Σ aᵢyᵢ, given Σ aᵢ². It holds although the weights aᵢ come from the data."""
+        return np.sqrt(squared_weights * np.log(2 / self.level) / 2)
+
+
+@dataclass(frozen=True)
+class SampleFunctions:
+    """What the Rademacher bound needs to know of a family."""
+
+    names: tuple[str, ...]  # δ is shared equally among them
+    best_fit: Callable[[Case], BestFit]
+    range: Callable[[Sequence[Case], float], Range]  # from all cases and the minimum support
+    per_stratum: bool = False
+    depend_on_support: bool = False
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    statistic: str
+    guarantee: str
+    judge: Callable[[Case], Estimates]
+    # What turns statistic − null into a difference of rates, given Σ w and the number of rows.
+    to_effect: Callable[[np.ndarray, int], np.ndarray | float] = lambda weight, rows: 1.0
+    functions: SampleFunctions | None = None
+    judge_other_value: Callable[[Case], Estimates] | None = None  # when that is not simply the mirror image
+    corrected: bool = True  # for the number of rules
+    in_points: bool = True  # whether the statistic is itself a difference of rates

@@ -1,0 +1,46 @@
+"""The exact Cochran–Mantel–Haenszel test, with an interval for the Mantel–Haenszel risk difference.
+
+Given each stratum's margins, ΣA is a sum of hypergeometric counts, and so of independent Bernoulli variables.
+In a large search, inequalities for such sums settle most verdicts, and only the rest get their exact tail.
+"""
+
+import numpy as np
+
+from ..base import Case, Estimates, Family
+from .approximate import deviation, log_p_bounds
+from .interval import arms, difference_limits
+from .tail import p_values
+
+ALWAYS_EXACT = 1_000  # rules
+
+
+def _p_values(case: Case) -> np.ndarray:
+    if len(case.evidence.rules) <= ALWAYS_EXACT:
+        return case.measure(p_values).value
+    bounds, log_level = case.measure(log_p_bounds), np.log(case.level)
+    in_doubt = np.flatnonzero((bounds.least <= log_level + 1e-6) & (bounds.most >= log_level - 1e-6))
+    p_value = np.exp(bounds.estimate)
+    if len(in_doubt):
+        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt]).value
+    return p_value
+
+
+def _judge(case: Case) -> Estimates:
+    p_value, rates = _p_values(case), case.measure(arms)
+    statistic = rates.rate1 - rates.rate0
+    lower, upper = difference_limits(rates, case.level)
+    # The verdict is the test's. The interval is stretched to reach 0, or cut just short of it, to say the same.
+    rejected = np.minimum(p_value * case.divisor, 1) <= case.delta
+    lower = np.where(rejected & (statistic > 0), np.maximum(lower, statistic * 1e-6), lower)
+    upper = np.where(rejected & (statistic < 0), np.minimum(upper, statistic * 1e-6), upper)
+    return Estimates(statistic, np.zeros_like(statistic), lower, upper, p_value).stretched_to_null(~rejected)
+
+
+FAMILY = Family(
+    title="Exact",
+    statistic="Mantel–Haenszel risk difference",
+    guarantee="no false rule, at every sample size",
+    judge=_judge,
+)
+
+__all__ = ["FAMILY", "deviation"]

@@ -1,0 +1,118 @@
+"""The exact tail of a sum of hypergeometric counts, to about ten digits however far out it lies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from ...counting.tables import Tables
+from ...jit import Tiered
+from .approximate import raising, stratum_variance
+
+NEGLIGIBLE = 1e-17
+
+
+class PValues(NamedTuple):
+    value: np.ndarray
+
+
+def p_values(tables: Tables) -> PValues:
+    """Twice the smaller tail, at most 1. The other tail holds the median, so it is never below a half."""
+    log_tail = log_upper_tails(raising(tables))
+    # Rounding down to ten digits lets a p-value that equals its level count as equal, whatever the last bits say.
+    unit = 10.0 ** (np.floor(np.maximum(log_tail, -660) / math.log(10)) - 10)
+    return PValues(np.minimum(np.floor(2 * np.exp(log_tail) / unit + 0.1) * unit, 1))
+
+
+def log_upper_tails(tables: Tables) -> np.ndarray:
+    """ln P(ΣA ≥ its observed value) for each rule."""
+    variance = stratum_variance(tables)
+    margins = np.ascontiguousarray(
+        np.array([tables.a, tables.n1, tables.events, tables.n]).transpose(2, 1, 0), np.int64
+    )
+    found = np.zeros(len(margins))
+    _log_tails(margins, found, steps=(150 * np.sqrt(variance) + 60).sum())
+    return found
+
+
+@register_jitable
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)
+
+
+@register_jitable
+def _tilted(n1: int, events: int, n: int, tilt: float) -> tuple[int, np.ndarray, float]:
+    """One stratum's chances times exp(tilt · A), rescaled: (the first A, the chances, ln of the rescaling)."""
+    odds, rest = math.exp(tilt), n - n1 - events
+    least, most = max(0, -rest), min(n1, events)
+    mode, high = least, most
+    while mode < high:
+        middle = (mode + high) // 2
+        if odds * (n1 - middle) * (events - middle) > (middle + 1.0) * (rest + middle + 1):
+            mode = middle + 1
+        else:
+            high = middle
+    reach = int(10 * math.sqrt(min(mode - least, most - mode) + 1)) + 30
+    chances = np.empty(2 * reach + 1)
+    chances[reach] = total = 1.0
+    first = last = reach
+    while last < 2 * reach and mode + last - reach < most and chances[last] > NEGLIGIBLE:
+        a = float(mode + last - reach)
+        chances[last + 1] = chances[last] * (odds * (n1 - a) * (events - a) / ((a + 1) * (rest + a + 1)))
+        last += 1
+        total += chances[last]
+    while first > 0 and mode + first - reach > least and chances[first] > NEGLIGIBLE:
+        a = float(mode + first - reach)
+        chances[first - 1] = chances[first] * (a * (rest + a) / (odds * (n1 - a + 1) * (events - a + 1)))
+        first -= 1
+        total += chances[first]
+    log_at_mode = _log_choose(n1, mode) + _log_choose(n - n1, events - mode) - _log_choose(n, events)
+    return mode + first - reach, chances[first : last + 1] / total, log_at_mode + tilt * mode + math.log(total)
+
+
+@register_jitable
+def _log_tail(strata: np.ndarray) -> float:
+    # Tilt the sum until the observed value is a typical one. The variance grows by at most exp(step),
+    # so these steps never overshoot.
+    observed, tilt = strata[:, 0].sum(), 0.0
+    while True:
+        parts = [_tilted(int(row[1]), int(row[2]), int(row[3]), tilt) for row in strata]
+        start, mean, variance, log_scale = 0, 0.0, 0.0, 0.0
+        for first, chances, log_part in parts:
+            own_mean = own_square = 0.0
+            for step in range(len(chances)):
+                own_mean += step * chances[step]
+                own_square += step * (step * chances[step])
+            start, mean, log_scale = start + first, mean + own_mean, log_scale + log_part
+            variance += max(own_square - own_mean**2, 1e-300)
+        gap = observed - start - mean
+        if gap <= 2 * math.sqrt(variance) + 0.75:
+            break
+        tilt += math.log1p((gap - 0.5) / variance)
+
+    # Invert the characteristic function. It falls below exp(−variance · (1 − cos θ)), so a few dozen angles suffice.
+    half = int(8 * math.sqrt(variance) + abs(gap)) + 25
+    angles = 2 * np.pi / (2 * half + 1) * np.arange(1, min(half, int(16 * half / math.sqrt(variance + 1)) + 1) + 1)
+    angles = angles[variance * (1 - np.cos(angles)) < 36]
+    turn, product = np.exp(1j * angles), np.exp(-1j * angles * (observed - start))
+    for _, chances, _ in parts:
+        horner = np.zeros_like(turn)
+        for chance in chances[::-1]:
+            horner *= turn
+            horner += chance
+        product *= horner
+    # Untilting weighs the value observed + j by exp(−tilt · j): a geometric series at each angle.
+    ratio = -tilt - 1j * angles
+    series = (1 - np.exp(ratio * half)) / (1 - np.exp(ratio))
+    at_zero = math.expm1(-tilt * half) / math.expm1(-tilt) if tilt else float(half)
+    return log_scale - tilt * observed + math.log((at_zero + 2 * (product * series).real.sum()) / (2 * half + 1))
+
+
+@Tiered
+def _log_tails(margins: np.ndarray, found: np.ndarray) -> None:
+    for rule in range(len(margins)):
+        n1, events, n = margins[rule, :, 1], margins[rule, :, 2], margins[rule, :, 3]
+        free = (n1 > 0) & (n1 < n) & (events > 0) & (events < n)
+        if free.any():
+            found[rule] = _log_tail(margins[rule][free])

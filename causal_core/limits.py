@@ -1,0 +1,23 @@
+"""How large a search may be. Each limit is checked before the memory or time is spent."""
+
+from .errors import InputError
+
+MAX_LENGTH = 6
+MAX_TRIALS = 100_000
+MAX_RULES = 2_000_000
+MAX_RESULT_ROWS = 8_000_000  # rules × target values × adjusted or not
+MAX_TARGET_VALUES = 50
+MAX_TOTAL_COUNT = 10_000_000_000
+MAX_CUTS = 30
+MAX_ROLE_COLUMNS = 2_000
+MAX_STRATA = 100_000
+MAX_RULE_STRATA = 1_000_000_000
+MAX_MODEL_TERMS = 1_500
+MAX_SIGN_SUMS = 500_000_000_000  # rules × strata × trials
+MAX_SIGN_CELLS = 2_000_000  # of one set of columns, times the strata
+MAX_ROW_WEIGHTS = 60_000_000  # rules × strata, for F_e
+
+
+def refuse_above(limit: int, amount: int, what: str, advice: str) -> None:
+    if amount > limit:
+        raise InputError(f"This needs {amount:,} {what}, and the limit is {limit:,}. {advice}")

@@ -1,0 +1,103 @@
+"""Every choice that defines an analysis, checked once."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+from .errors import InputError
+from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_TRIALS, refuse_above
+
+FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal")
+BOUNDS = ("basic", "variance")
+STRATA_CHOICES = ("auto", "exact")
+# What `retune` can change without reading the table again.
+KNOBS = ("family", "bound", "delta", "n_trials", "min_support", "max_length", "seed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The arguments of `discover`, which documents them."""
+
+    target: Hashable
+    actionable: tuple[Hashable, ...]
+    confounders: tuple[Hashable, ...] = ()
+    target_value: Any = None
+    counts: Hashable | None = None
+    cuts: Mapping[Hashable, tuple[Any, ...]] = field(default_factory=dict)
+    nominal: tuple[Hashable, ...] = ()
+    orders: Mapping[Hashable, tuple[Any, ...]] = field(default_factory=dict)
+    strata: str = "auto"
+    family: str = "exact"
+    bound: str = "basic"
+    delta: float = 0.05
+    n_trials: int = 1000
+    min_support: float = 0.01
+    max_length: int = 2
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("actionable", "confounders", "nominal"):
+            object.__setattr__(self, name, _as_tuple(name, getattr(self, name)))
+        for name in ("cuts", "orders"):
+            object.__setattr__(self, name, _as_lists_by_column(name, getattr(self, name)))
+        self._check_roles()
+        self._check_knobs()
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        """The columns that have a role."""
+        return (self.target, *self.actionable, *self.confounders, *(() if self.counts is None else (self.counts,)))
+
+    def _check_roles(self) -> None:
+        if not self.actionable:
+            raise InputError("Choose at least one actionable column: rules are built from those.")
+        refuse_above(MAX_ROLE_COLUMNS, len(self.columns), "columns", "Choose fewer actionable columns or confounders.")
+        roles = ["the target", *["actionable"] * len(self.actionable), *["a confounder"] * len(self.confounders)]
+        seen: dict[Hashable, str] = {}
+        for name, role in zip(self.columns, [*roles, "the counts"], strict=False):
+            _as_tuple(role, [name])
+            if seen.get(name) == role:
+                raise InputError(f"Column {name!r} is listed twice as {role}. List it once.")
+            if name in seen:
+                raise InputError(f"Column {name!r} is both {seen[name]} and {role}. Give each column one role.")
+            seen[name] = role
+        if self.target_value is not None:
+            _as_tuple("target_value", [self.target_value])
+
+    def _check_knobs(self) -> None:
+        for name, choices in (("family", FAMILY_NAMES), ("bound", BOUNDS), ("strata", STRATA_CHOICES)):
+            if getattr(self, name) not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}; it is {getattr(self, name)!r}.")
+        if not (_is(Real, self.delta) and 0 < self.delta < 1):
+            raise InputError(f"delta (the error rate δ) must lie strictly between 0 and 1; it is {self.delta!r}.")
+        if not (_is(Real, self.min_support) and 0 <= self.min_support <= 0.5):
+            raise InputError(f"min_support must be a share from 0 to 0.5; it is {self.min_support!r}.")
+        if self.family == "effect" and self.min_support == 0:
+            raise InputError("F_e needs a minimum support (min_support) above 0. Raise it, or choose another family.")
+        for name, least, most in (("n_trials", 1, MAX_TRIALS), ("max_length", 1, MAX_LENGTH), ("seed", 0, 2**63 - 1)):
+            value = getattr(self, name)
+            if not (_is(Integral, value) and least <= value <= most):
+                raise InputError(f"{name} must be a whole number from {least} to {most:,}; it is {value!r}.")
+
+
+def _is(kind: type, value: object) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _as_tuple(what: str, items: Any) -> tuple[Any, ...]:
+    if items is None:
+        return ()
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        raise InputError(f"{what} must be a list, such as [{items!r}].")
+    found = tuple(items)
+    for item in found:
+        if not isinstance(item, Hashable):
+            raise InputError(f"Expected a single name or value for {what}, but found {item!r}.")
+    return found
+
+
+def _as_lists_by_column(what: str, lists: Any) -> dict[Hashable, tuple[Any, ...]]:
+    if lists is not None and not isinstance(lists, Mapping):
+        raise InputError(f"{what} must map each column's name to a list; it is {lists!r}.")
+    return {name: _as_tuple(f"{what} of {name!r}", items) for name, items in (lists or {}).items()}

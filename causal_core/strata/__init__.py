@@ -1,0 +1,1 @@
+"""Strata: groups of rows that are alike in their confounders."""

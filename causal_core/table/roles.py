@@ -1,0 +1,119 @@
+"""How the target and the actionable columns are coded, and which columns cannot make rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..limits import MAX_TARGET_VALUES
+from .coding import Coding, at_edges, by_cuts, by_level, in_order, matching
+from .cuts import quantile_ranks
+from .profile import Profile
+from .values import label
+
+FEW_LEVELS = 12  # up to here, every level makes rules, however rare
+MOST_LEVELS = 60
+RARE_SHARE, RARE_ROWS = 0.001, 5
+FEW_TARGET_NUMBERS = 10
+
+_IDENTIFIER = re.compile(
+    r"(.*[\W_])?(id|uuid|guid|seqn|ptid|mrn|pid)|id[\W_].*"
+    r"|(patient|subject|participant|respondent|customer|client|user|person|student|employee|household|account)"
+    r"[\W_]?(id|no\.?|nr|number|code|key)?"
+)
+
+
+def named_like_identifier(name: Any) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
+    return bool(_IDENTIFIER.fullmatch(words[-80:]))
+
+
+def repeats_an_identifier(profile: Profile) -> bool:
+    return named_like_identifier(profile.name) and profile.distinct >= 10 and 1.1 * profile.distinct < profile.present
+
+
+def why_unusable(profile: Profile) -> str | None:
+    """Why no rule or stratum can be made of a column, if that is so."""
+    if profile.distinct < 2:
+        return "it has one value" if profile.present else "it is empty"
+    if profile.distinct > FEW_LEVELS and not profile.order:
+        if profile.kind == "name" and (profile.names is None or profile.distinct > 0.6 * profile.present):
+            return "it looks like an identifier or free text"
+        if (
+            profile.kind == "number"
+            and named_like_identifier(profile.name)
+            and profile.distinct > 0.6 * profile.present
+        ):
+            return "it looks like an identifier"
+    return None
+
+
+def code_actionable(profile: Profile, cuts: Sequence[Any] | None) -> tuple[Coding | None, list[str]]:
+    """A column's coding, or None when it is set aside, with the notes that say so."""
+    name, reason = profile.name, why_unusable(profile)
+    if reason and (cuts is None or profile.distinct < 2):
+        return None, [f"{name} was set aside: {reason}."]
+    if cuts is not None or (profile.distinct > 2 and (profile.histogram or profile.order)):
+        coding = by_cuts(profile, cuts)
+        unused = " Its other cut points split no rows." if cuts and len(coding.labels) < len(set(cuts)) else ""
+        return coding, [f"{name} was cut at {', '.join(coding.labels)}.{unused}"]
+    if profile.distinct <= FEW_LEVELS:
+        return by_level(profile), []
+    levels = profile.levels()
+    crowded_out = sorted(levels.values(), reverse=True)[MOST_LEVELS:][:1] or [0]
+    least = max(RARE_ROWS, RARE_SHARE * profile.present, crowded_out[0] + 1)
+    common = [level for level, count in levels.items() if count >= least]
+    if not common:
+        return None, [f"{name} was set aside: each of its {len(levels):,} values is rare."]
+    rare = len(levels) - len(common)
+    note = f"{name}: {rare:,} of its {len(levels):,} values are too rare to get rules of their own."
+    return by_level(profile, common), [note] if rare else []
+
+
+@dataclass(frozen=True)
+class Target:
+    coding: Coding
+    values: tuple[Any, ...]  # by code, as the result shows them
+    in_use: tuple[int, ...]
+
+    @property
+    def outcomes(self) -> tuple[int, ...]:
+        """The codes to test. The two values of a two-valued target are one test, made on the second."""
+        return (1,) if len(self.values) == 2 else self.in_use
+
+
+def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tuple[Target, list[str]]:
+    name, notes = profile.name, []
+    if profile.distinct < 2:
+        raise InputError(f"The target {name!r} has only one value, so nothing can change it. Choose another target.")
+    if cuts is not None or (profile.histogram and profile.distinct > FEW_TARGET_NUMBERS):
+        histogram = in_order(profile)
+        median = histogram.values[quantile_ranks(histogram, np.array([0.5]))]
+        coding = at_edges(profile, _short(median, histogram.values)) if cuts is None else by_cuts(profile, cuts)
+        stretches = [coding.between(code, code) for code in range(coding.size)]
+        values = tuple(stretch.removeprefix(f"{name} ").replace(f" & {name} ", " and ") for stretch in stretches)
+        notes = [f"The target {name} was split at {'its median, ' if cuts is None else ''}{', '.join(coding.labels)}."]
+    elif profile.distinct <= MAX_TARGET_VALUES:
+        coding, values = by_level(profile), tuple(profile.levels())
+    elif profile.names and (found := matching(wanted, list(profile.names))):
+        coding, values = by_level(profile, found), (found[0], "any other")
+    else:
+        raise InputError(
+            f"The target {name!r} has more than {MAX_TARGET_VALUES} values. Choose one as target_value, or another target."
+        )
+    if wanted is None:
+        return Target(coding, values, tuple(range(len(values)))), notes
+    if not (found := matching(wanted, values)):
+        shown = ", ".join(map(label, values[:12]))
+        raise InputError(f"The target {name!r} has no value {wanted!r} (target_value). Its values are {shown}.")
+    return Target(coding, values, (values.index(found[0]),)), notes
+
+
+def _short(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The shortest decimal that splits the values where the edge does."""
+    low, high = edges[0], values[np.searchsorted(values, edges[0], side="right")]
+    decimals = (float(f"{number:.{digits}g}") for digits in range(3, 18) for number in (low, (low + high) / 2))
+    return edges if low.is_integer() else np.array([next((cut for cut in decimals if low <= cut < high), low)])

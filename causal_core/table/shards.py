@@ -1,0 +1,91 @@
+"""A table in pieces. Everything computed from it adds up over the pieces, wherever they are."""
+
+import functools
+import operator
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..progress import each
+
+BATCH_ROWS = 262_144
+BYTES_IN_MEMORY = 32 << 20
+
+
+class Shards(Protocol):
+    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.iadd) -> Any:
+        """Merge the function's results over the pieces, in their order."""
+
+    def map(self, function: Callable[[int, Any], Any]) -> "Shards":
+        """Apply the function to (position, piece) now, and keep the results, which have an `nbytes`."""
+
+
+@dataclass(frozen=True)
+class LocalShards:
+    pieces: Callable[[], Iterable[Any]]
+    count: int | None  # None for a file that has not been read yet
+
+    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.iadd) -> Any:
+        return functools.reduce(merge, each(function, self.pieces(), self.count))
+
+    def map(self, function: Callable[[int, Any], Any]) -> "LocalShards":
+        store = _Store(each(lambda pair: function(*pair), enumerate(self.pieces()), self.count))
+        return LocalShards(store.read, len(store.held) + len(store.positions))
+
+
+class _Store:
+    """Keeps the first pieces in memory and the rest in a nameless file, which is gone when the store is."""
+
+    def __init__(self, pieces: Iterable[Any]) -> None:
+        self.held: list[Any] = []
+        self.positions: list[int] = []
+        self._lock = threading.Lock()
+        room = BYTES_IN_MEMORY
+        for piece in pieces:
+            room -= piece.nbytes
+            if room >= 0:
+                self.held.append(piece)
+            else:
+                self.positions.append(self._file.seek(0, os.SEEK_END))
+                pickle.dump(piece, self._file, protocol=5)
+
+    @functools.cached_property
+    def _file(self) -> Any:
+        file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the store)
+        weakref.finalize(self, file.close)
+        return file
+
+    def read(self) -> Iterator[Any]:
+        yield from self.held
+        for position in self.positions:
+            with self._lock:
+                self._file.seek(position)
+                piece = pickle.load(self._file)
+            yield piece
+
+
+@dataclass(frozen=True)
+class DaskShards:
+    """Pieces that stay on their cluster; only the sums come back."""
+
+    pieces: tuple[Any, ...]
+
+    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.add) -> Any:
+        from dask import delayed
+
+        step, join = delayed(function), delayed(merge)
+        sums = [step(piece) for piece in self.pieces]
+        while len(sums) > 1:
+            sums = [functools.reduce(join, sums[start : start + 2]) for start in range(0, len(sums), 2)]
+        return sums[0].compute()
+
+    def map(self, function: Callable[[int, Any], Any]) -> "DaskShards":
+        from dask import delayed, persist
+
+        step = delayed(function)
+        return DaskShards(persist(*(step(position, piece) for position, piece in enumerate(self.pieces))))
