@@ -1,0 +1,30 @@
+"""The dashboard's entry point and navigation. Start it with `causal-rules app` or `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from causal_ui.feedback import input_errors
+from causal_ui.server import lifespan, warm_up
+
+PAGES = {
+    "Explore": [("rules", "Rules"), ("data", "Data"), ("compare", "Compare methods"), ("graph", "Causal graph")],
+    "Learn": [("structures", "Chain, fork, collider"), ("experiments", "Experiments"), ("bounds", "Bounds and tests")],
+}
+
+
+def main() -> None:
+    st.set_page_config(page_title="Causal Rules", layout="wide")
+    folder = Path(__file__).resolve().parent / "pages"
+    groups = {
+        group: [
+            st.Page(folder / f"{name}.py", title=title, url_path=name, default=name == "rules") for name, title in pages
+        ]
+        for group, pages in PAGES.items()
+    }
+    with input_errors():
+        st.navigation(groups, expanded=True).run()
+    warm_up()
+
+
+app = st.App(main, lifespan=lifespan)

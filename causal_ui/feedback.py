@@ -1,0 +1,42 @@
+"""Progress bars and error messages."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from causal_core import InputError
+from causal_core.progress import Listener, reporting
+
+from .text import escape
+
+QUIET_SECONDS = 0.3
+SECONDS_BETWEEN_UPDATES = 0.1
+
+
+@contextmanager
+def progress_bar(text: str = "Working") -> Iterator[Listener]:
+    """Show the core's progress once the work takes noticeably long. Each update lets a newer input stop the run."""
+    slot, due = st.empty(), time.monotonic() + QUIET_SECONDS
+
+    def show(fraction: float, stage: str = text) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            slot.progress(min(max(fraction, 0.0), 1.0), escape(stage) + "…")
+            due = time.monotonic() + SECONDS_BETWEEN_UPDATES
+
+    try:
+        with reporting(show):
+            yield show
+    finally:
+        slot.empty()
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    """Show bad input as a message, and go on with the rest of the page."""
+    try:
+        yield
+    except InputError as error:
+        st.error(escape(error), icon=":material/error:")

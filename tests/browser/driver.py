@@ -1,0 +1,100 @@
+"""Start the dashboard, and use it as a person would. The benchmarks drive it through this too."""
+
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+APP = Path(__file__).parents[2] / "app.py"
+PATIENCE = 120_000
+
+
+@contextmanager
+def serve(command=(sys.executable, "-m", "streamlit", "run", str(APP)), **options):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    process = subprocess.Popen(
+        [*command, f"--server.port={port}", "--server.headless=true"], stdout=subprocess.DEVNULL, **options
+    )
+    try:
+        for _ in range(600):
+            assert process.poll() is None, "the server stopped"
+            with suppress(OSError), urllib.request.urlopen(f"{url}/_stcore/health", timeout=5):
+                break
+            time.sleep(0.1)
+        yield SimpleNamespace(url=url, pid=process.pid)
+    finally:
+        process.kill()
+        process.wait()
+
+
+class Visitor:
+    def __init__(self, browser, url, width=1280, height=900, scheme="light"):
+        self.url, self.outside_requests = url, []
+        self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme).new_page()
+        self.page.set_default_timeout(PATIENCE)
+        self.page.route(lambda address: not address.startswith((url, "data:", "blob:")), self._refuse)
+
+    def _refuse(self, route):
+        self.outside_requests.append(route.request.url)
+        route.abort()
+
+    def open(self, path=""):
+        self.page.goto(f"{self.url}/{path}")
+        self.page.locator("h1").first.wait_for()
+        return self.settle()
+
+    def settle(self):
+        """Wait until the script has been at rest for a moment, and insist that it did not crash."""
+        self.page.evaluate("window.busyAt = performance.now()")
+        self.page.wait_for_function(
+            """() => {
+                const state = document.querySelector('[data-testid=stApp]').dataset.testScriptState;
+                if (state !== 'notRunning' || document.querySelector('[data-testid=stSkeleton]')) window.busyAt = performance.now();
+                return performance.now() - window.busyAt > 450;
+            }"""
+        )
+        assert not self.page.get_by_test_id("stException").count(), self.text
+        return self
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+    def go_to(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()
+        return self.settle()
+
+    def click(self, text):
+        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        return self.settle()
+
+    def choose(self, label, *options):
+        """Pick options of a select box or a multiselect by typing them."""
+        for option in options:
+            box = self.page.get_by_role("combobox", name=label).locator("visible=true").first
+            box.click()
+            box.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
+            self.page.keyboard.press("Escape")
+            self.settle()
+        return self
+
+    def upload(self, path, position=0):
+        self.page.locator("input[type=file]").nth(position).set_input_files(path)
+        self.page.wait_for_timeout(500)
+        return self.settle()
+
+    def download(self, text):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=text).click()
+        return Path(started.value.path()).read_bytes()
+
+    def leave(self):
+        self.page.context.close()
