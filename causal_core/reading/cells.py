@@ -1,0 +1,156 @@
+"""What one cell's text says: nothing, a number or a date. Every function takes a whole Arrow array of texts."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+SPACES = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+# Missing among numbers or dates. Among texts they are answers like any other.
+MISSING_MARKERS = frozenset(
+    {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "none", "null", "(null)", "nil", "missing", "unknown"}
+    | {"?", "-", "--", "---", "–", "—", ".", "..", "...", "\\n"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NAMES = {
+    name: number
+    for number, month in enumerate(_MONTHS.split(), 1)
+    for name in (month, month[:3], month[:4], str(number), f"{number:02}")
+}
+_TIME = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?(?P<zone>z|utc|[-+][\d:]+)?)?"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_CLEAR_DATES = (
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    r"(?P<day>\d\d?)\.?[- ]?(?P<month>[a-z]{3,9})\.?[- ]?" + _YEAR,
+    r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? " + _YEAR,
+)
+_DAY_FIRST = r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]" + _YEAR
+_MONTH_FIRST = r"(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.]" + _YEAR
+
+
+def flags(mask: pa.Array) -> np.ndarray:
+    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    """Without stray spaces, and null where nothing is left."""
+    texts = pc.utf8_trim(texts, SPACES)
+    return pc.if_else(pc.equal(texts, ""), None, texts)
+
+
+def is_marker(texts: pa.Array) -> np.ndarray:
+    return flags(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_MARKERS, pa.string())))
+
+
+def holds(texts: pa.Array, mark: str) -> bool:
+    """Whether any text holds an ASCII mark. One sweep over the bytes beats a search in each cell."""
+    _, offsets, data = texts.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
+    return bool(end > start and (np.frombuffer(data, np.uint8)[start:end] == ord(mark)).any())
+
+
+def plain_numbers(texts: pa.Array, decimal: str) -> np.ndarray | None:
+    """The quick way to read numbers as programs write them. None unless every text is one."""
+    if not len(texts) or (decimal == "," and holds(texts, ".")):
+        return None
+    if decimal == ",":
+        texts = pc.replace_substring(texts, ",", ".")
+    try:
+        texts[:16].cast(pa.float64())  # a cast is slow to fail on a whole array
+        numbers = texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return numbers.to_numpy(zero_copy_only=False) if pc.all(pc.is_finite(numbers)).as_py() else None
+
+
+def read_numbers(texts: pa.Array, decimal: str) -> tuple[np.ndarray, set[str]]:
+    """Numbers as people write them, NaN for any other text, and the signs or units found beside them ("" for none)."""
+    if (plain := plain_numbers(texts, decimal)) is not None:
+        return plain, {""}
+    texts = pc.replace_substring(pc.replace_substring_regex(texts, "[\xa0\u2009\u202f]", " "), "−", "-")
+    found = pc.extract_regex(texts, _number_pattern(decimal))
+    part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    digits = pc.replace_substring(pc.replace_substring_regex(part["digits"], f"[^0-9{decimal}]", ""), ",", ".")
+    numbers = _join(digits, part["exponent"]).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    sign = _join(part["open"], part["sign"], part["inner_sign"], part["close"])
+    # Accountants write -3.50 as (3.50) or 3.50-. A bare (3) or 65- is more likely a label.
+    accounting = _is_in(sign, "()") | flags(pc.and_(pc.equal(sign, "-"), pc.equal(part["close"], "-")))
+    valid = _is_in(sign, "", "+", "-", "()") & np.isfinite(numbers)
+    valid &= ~(accounting & flags(pc.match_substring_regex(texts, r"^\(?\d+[-)]$")))
+    numbers = np.where(valid, np.where(_is_in(sign, "-", "()"), -numbers, numbers), np.nan)
+    lower = pc.ascii_lower(texts)
+    numbers[_is_in(lower, "inf", "+inf", "infinity")] = np.inf
+    numbers[_is_in(lower, "-inf", "-infinity")] = -np.inf
+    units = pc.utf8_trim(_join(part["currency"], part["unit"]), " ").filter(valid)
+    return numbers, set(pc.unique(units).to_pylist())
+
+
+def _number_pattern(decimal: str) -> str:
+    group = "," if decimal == "." else r"\."
+    grouped = rf"[1-9]\d?\d?(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    return (
+        r"^(?P<open>\(?)(?P<sign>[-+]?)(?P<currency>(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF) ?)?(?P<inner_sign>-?)"
+        rf"(?P<digits>(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)(?P<exponent>[eE][-+]?\d{{1,3}})?"
+        r"(?P<unit> ?[%\p{Sc}]| [\pL°][\pL/²³]{0,9})?(?P<close>[-)]?)$"
+    )
+
+
+def is_code(texts: pa.Array, numbers: np.ndarray) -> np.ndarray:
+    """Digits that a number would spoil: they have a leading zero, or are too many to hold exactly."""
+    code = flags(pc.and_(pc.greater_equal(texts, "00"), pc.less(texts, "0:")))  # ":" follows "9" in ASCII
+    if (huge := np.abs(numbers) >= 2**53).any():
+        code = code | (huge & flags(pc.match_substring_regex(texts, r"^[-+]?\d+$")))
+    return code & ~np.isnan(numbers)
+
+
+def read_dates(texts: pa.Array, *, day_first: bool) -> np.ndarray:
+    """Dates, with or without a time of day, and NaT for any other text. A time with a zone becomes UTC."""
+    try:
+        texts[:16].cast(pa.timestamp("us"))
+        return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        pass
+    dates = np.full(len(texts), np.datetime64("NaT", "us"))
+    texts = pc.ascii_lower(texts)
+    for pattern in (*_CLEAR_DATES, _DAY_FIRST if day_first else _MONTH_FIRST):
+        matches = flags(pc.match_substring_regex(texts, f"^{pattern}{_TIME}$"))
+        if matches.any():
+            dates[matches] = _assemble_dates(pc.extract_regex(texts.filter(matches), f"^{pattern}{_TIME}$"))
+    return dates
+
+
+def lacks_century(texts: pa.Array) -> bool:
+    """Whether any of these dates has a year of two digits."""
+    return not flags(pc.match_substring_regex(texts, r"^[^:]*\d{4}")).all()
+
+
+def _assemble_dates(found: pa.StructArray) -> np.ndarray:
+    part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    year = part["year"].cast(pa.int64()).to_numpy()
+    short = flags(pc.equal(pc.binary_length(part["year"]), 2))
+    year = np.where(short, year + np.where(year < 69, 2000, 1900), year)  # the POSIX convention
+    month = pa.array(_MONTH_NAMES.values()).take(pc.index_in(part["month"], pa.array(list(_MONTH_NAMES))))
+    hour = pc.utf8_lpad(part["hour"], 1, "0").cast(pa.int64()).to_numpy()
+    hour = np.where(_is_in(part["half"], ""), hour, hour % 12 + 12 * _is_in(part["half"], "pm"))
+    rest = pc.if_else(pc.equal(part["rest"], ""), ":00", pc.utf8_slice_codeunits(part["rest"], 0, 13))
+    zone = pc.replace_substring_regex(part["zone"], "z|utc", "Z")
+    iso = _join(_pad(year, 4), "-", _pad(month, 2), "-", _pad(part["day"], 2), "T", _pad(hour, 2), rest, zone)
+    dates = pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+    return dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+
+
+def _pad(numbers: pa.Array | np.ndarray, width: int) -> pa.Array:
+    return pc.utf8_lpad(pc.cast(numbers, pa.string()), width, "0")
+
+
+def _join(*texts: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*texts, "")
+
+
+def _is_in(texts: pa.Array, *choices: str) -> np.ndarray:
+    return flags(pc.is_in(texts, pa.array(choices)))

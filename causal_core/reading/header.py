@@ -1,0 +1,162 @@
+"""Finds the header among the first rows of a text file or a sheet."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from causal_core.errors import InputError
+from causal_core.reading import limits
+from causal_core.reading.cells import MISSING_MARKERS, SPACES
+from causal_core.reading.options import SET_NO_HEADER, ReadOptions, set_skip_rows
+from causal_core.reading.parts import NoRows, plural, quote
+
+SAMPLE_ROWS = 200
+
+# Looser than the real readers of numbers and dates, since it only has to tell figures from names.
+_FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-.,]?\d[-+\d\s.,:/'’eETZ]*[%$€£¥)]?")
+
+
+class Row(NamedTuple):
+    line: int  # where it starts, counted from 1
+    cells: list[str]
+
+    def tidy(self) -> "Row":
+        return Row(self.line, [cell.strip(SPACES) for cell in self.cells])
+
+    def at(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]  # blank where the file gives none
+    has_header: bool
+    skip_rows: int
+    sample: list[Row]  # the first rows of data
+    first_line: int  # of the data
+    notes: list[str]
+
+
+def is_figure(cell: str) -> bool:
+    return _FIGURE.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    return bool(cell) and not is_figure(cell) and cell.lower() not in MISSING_MARKERS
+
+
+def figure_columns(rows: Sequence[Row]) -> list[int]:
+    """Positions of the columns that hold mostly numbers or dates."""
+    rows = rows[-30:]
+    columns = ([row.at(position) for row in rows] for position in range(max((len(r.cells) for r in rows), default=0)))
+    return [at for at, cells in enumerate(columns) if sum(map(is_figure, cells)) > sum(map(is_word, cells))]
+
+
+def take_sample(rows: Iterable[Row]) -> list[Row]:
+    """The first rows that are not empty, tidied."""
+    sample = []
+    for row in rows:
+        limits.check_columns(len(row.cells))
+        if (row := row.tidy()).filled:
+            sample.append(row)
+        if len(sample) == SAMPLE_ROWS:
+            break
+    return sample
+
+
+def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
+    """Split the first rows, which follow any lines that the user skips, into titles, header and data."""
+    if not rows:
+        advice = f" below line {options.skip_rows}. Skip fewer lines" if options.skip_rows else ". Check the export"
+        raise NoRows(f"The file is empty{advice}.")
+    usual = sorted(len(row.filled) for row in rows)[len(rows) * 3 // 4]
+    full_rows = [row for row in rows if len(row.filled) * 2 > usual]
+    figures = figure_columns(full_rows[len(full_rows) // 2 :])
+
+    start = 0 if options.skip_rows is not None else _count_titles(rows, usual, figures)
+    titles, first, below = rows[:start], rows[start], rows[start + 1 :]
+    notes = []
+    if titles:
+        shown = quote((" ".join(row.filled) for row in titles), 2)
+        notes.append(f"Skipped {plural(len(titles), 'line')} above the table: {shown}.")
+
+    has_header = options.header
+    if has_header is None:
+        has_header = options.skip_rows is not None or _is_header(first, below, figures, under_title=bool(titles))
+        if not has_header:
+            notes.append(
+                f"Line {first.line} looks like data, so the columns are numbered. "
+                f"If it is the header, {set_skip_rows(first.line - 1)}."
+            )
+    if not has_header:
+        return Layout([""] * len(first.cells), False, first.line - 1, rows[start:], first.line, notes)
+
+    while len(below) > 1 and _describes_columns(below[0], below[1:], figures):
+        units, *below = below
+        notes.append(f"Skipped line {units.line}, which describes the columns: {quote(units.filled)}.")
+    if not below:
+        raise NoRows(f"The file has no rows of data below line {first.line}. If that line is data, {SET_NO_HEADER}.")
+    return Layout(first.cells, True, first.line - 1, below, below[0].line, notes)
+
+
+def _count_titles(rows: list[Row], usual: int, figures: list[int]) -> int:
+    start = next((index for index, row in enumerate(rows) if not _is_title(row, usual)), 0)
+    # A wordy title or a row of group names can pass for a header, until a fuller row of names follows it.
+    skip = 0 if len(figures) > 1 else 1  # on thin evidence, an unnamed first column does not count against a row
+    best = start
+    for index, row in enumerate(rows[start : start + 10], start):
+        if any(is_figure(row.at(position)) for position in figures):
+            break
+        names_figures = figures and all(is_word(row.at(position)) for position in figures)
+        if names_figures and sum(map(bool, row.cells[skip:])) > sum(map(bool, rows[best].cells[skip:])):
+            best = index
+    return best
+
+
+def _is_title(row: Row, usual: int) -> bool:
+    filled = row.filled
+    if len(filled) <= 2 and len(filled) < usual and filled[0].startswith("#"):
+        return True
+    if len(filled) == 2 and filled[0].endswith(":") and not filled[1].endswith(":"):  # "Exported:", "1 May"
+        return True
+    beside_row_names = usual == 2 and not row.cells[0]
+    return len(filled) * 2 <= usual and not beside_row_names
+
+
+def _is_header(first: Row, below: list[Row], figures: list[int], *, under_title: bool) -> bool:
+    """True unless the row is just like those below it. Where it is half like them, only the user can tell."""
+    others = [row for row in below if row.cells != first.cells]  # joined files repeat their header
+    if not others or any(is_word(first.at(position)) for position in figures):
+        return True
+    numbers = [first.at(position) for position in figures if is_figure(first.at(position))]
+    words = [position for position, cell in enumerate(first.cells) if cell and position not in figures]
+    columns = {position: {row.at(position) for row in others} for position in words}
+    # A tick-box question holds nothing but its own name and blanks.
+    recur = all(first.cells[at] in values and values != {first.cells[at], ""} for at, values in columns.items())
+    if not numbers:
+        return not (recur and len(words) > 1)
+    counting = len(numbers) > 2 and numbers == [str(number) for number in range(len(numbers))]
+    years = len(numbers) > 1 and all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+    if (counting or years) and not all(first.at(at) in {row.at(at) for row in others} for at in figures):
+        return True
+    if recur and not under_title:
+        return False
+    raise InputError(
+        f"Line {first.line} ({quote(first.filled)}) could be the header or the first row of data. "
+        f"If it is data, {SET_NO_HEADER}. Otherwise {set_skip_rows(first.line - 1)}."
+    )
+
+
+def _describes_columns(row: Row, below: list[Row], figures: list[int]) -> bool:
+    """Units or questions under the names: words wherever the data has figures, and none of the data's values."""
+    if any(re.match(r"[<>~≤≥]? ?\d", row.at(position)) for position in figures):
+        return False
+    words = sum(is_word(row.at(position)) for position in figures)
+    others = {at: cell for at, cell in enumerate(row.cells) if is_word(cell) and at not in figures}
+    recurs = any(cell == later.at(at) for at, cell in enumerate(row.cells) if is_word(cell) for later in below)
+    return len(row.cells) > 1 and words > (1 if others or len(figures) == len(row.cells) else 0) and not recurs

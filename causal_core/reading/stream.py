@@ -1,0 +1,110 @@
+"""The two passes over a table: one settles every column's type, the other converts chunk after chunk."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from causal_core.errors import InputError, require_columns
+from causal_core.reading.columns import Column, proven_decimals, settle
+from causal_core.reading.options import ReadOptions
+from causal_core.reading.survey import Survey
+from causal_core.reading.table import RawTable
+from causal_core.reading.typed import TypedSurvey, is_text
+
+Choice = TypeVar("Choice")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A table whose types are settled, and whose rows can be read any number of times."""
+
+    _table: RawTable
+    _columns: dict[str, Column]
+    rows: int
+    notes: list[str]
+    options: ReadOptions
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def batches(self, columns: Sequence[str], rows: int = 262_144) -> Iterator[pd.DataFrame]:
+        """Frames of so many rows (the last may have fewer) that hold only these columns."""
+        require_columns(columns, self.columns)
+        if rows < 1 or not len(columns):
+            raise InputError("A batch needs at least one row and one column.")
+        return self._batches(list(dict.fromkeys(columns)), rows)
+
+    def _batches(self, names: list[str], rows: int) -> Iterator[pd.DataFrame]:
+        pending: dict[str, list[pa.Array]] = {name: [] for name in names}
+        start = end = 0
+        for chunk in self._table.chunks(names):
+            for name, values in zip(names, chunk.columns, strict=True):
+                pending[name].append(self._columns[name].convert(values))
+            end += chunk.rows
+            while end - start >= rows:
+                yield self._frame(pending, pd.RangeIndex(start, start + rows))
+                start += rows
+        if end != self.rows:
+            raise InputError("The file changed while it was being read. Open it again.")
+        if end > start:
+            yield self._frame(pending, pd.RangeIndex(start, end))
+
+    def _frame(self, pending: dict[str, list[pa.Array]], index: pd.RangeIndex) -> pd.DataFrame:
+        """Move the first rows out of `pending` one column at a time, so that the table is never held twice."""
+        columns = {}
+        for name in pending:
+            values = pa.chunked_array(pending[name])
+            pending[name] = values[len(index) :].chunks if len(values) > len(index) else []
+            series = values[: len(index)].to_pandas()
+            if dtype := self._columns[name].dtype:
+                series = series.astype(dtype)
+            columns[name] = series.array.copy()  # Arrow's own memory is read-only
+        return pd.DataFrame(columns, index=index, copy=False)
+
+
+def survey_table(table: RawTable, options: ReadOptions) -> Stream:
+    surveys: dict[str, Survey | TypedSurvey] = {
+        name: Survey(options, keep_as_text=kind is not None) if kind is None or is_text(kind) else TypedSurvey(kind)
+        for name, kind in table.types.items()
+    }
+    texts = {name: survey for name, survey in surveys.items() if isinstance(survey, Survey)}
+    # One column is read in any case, to count the rows.
+    needed = [name for name, one in surveys.items() if isinstance(one, Survey) or one.is_needed] or list(surveys)[:1]
+    rows, notes = 0, list(table.notes)
+    for chunk in table.chunks(needed):
+        for name, values in zip(needed, chunk.columns, strict=True):
+            surveys[name].add(values)
+        rows += chunk.rows
+        notes += chunk.notes
+    if not rows or not surveys:
+        raise InputError("The file has no rows of data. Check the export.")
+    for text in texts.values():
+        text.finish()
+
+    decimals = proven_decimals(texts.values())
+    if table.first.options.delimiter in (",", None):  # a file with decimal commas is rarely split by commas
+        decimals.add(".")
+    columns = {
+        name: settle(name, survey, decimals) if isinstance(survey, Survey) else survey.settle()
+        for name, survey in surveys.items()
+        if not (name in table.unnamed and name in texts and texts[name].blanks == rows)
+    }
+    if not columns:
+        raise InputError("The file has no column with a name or a value. Check the export.")
+    notes += [note for column in columns.values() for note in column.notes]
+    used = replace(
+        table.first.options,
+        decimal=options.decimal or _sole({column.decimal for column in columns.values()}),
+        day_first=_sole({options.day_first} | {column.day_first for column in columns.values()}),
+    )
+    return Stream(table, columns, rows, list(dict.fromkeys(notes)), used)
+
+
+def _sole(choices: set[Choice | None]) -> Choice | None:
+    """The choice on which all the columns that made one agree."""
+    made = choices - {None}
+    return made.pop() if len(made) == 1 else None

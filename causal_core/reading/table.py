@@ -1,0 +1,129 @@
+"""One table out of one file or many: its columns by name, and their raw values in chunks."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from causal_core.errors import InputError
+from causal_core.reading import limits
+from causal_core.reading.delimited import open_delimited
+from causal_core.reading.excel import open_excel
+from causal_core.reading.options import ReadOptions
+from causal_core.reading.parquet import open_parquet
+from causal_core.reading.parts import Chunk, NoRows, Part, quote
+from causal_core.reading.source import FileLike, Source, find_sources
+from causal_core.reading.stata import open_stata
+
+
+@dataclass(frozen=True)
+class RawTable:
+    parts: list[tuple[Source, Part]]
+    types: dict[str, pa.DataType | None]  # by final name, in order
+    unnamed: set[str]
+    notes: list[str]
+
+    @property
+    def first(self) -> Part:
+        return self.parts[0][1]
+
+    def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
+        for source, part in self.parts:
+            place = {name: position for position, name in enumerate(part.names)}
+            stored = [name for name in names if name in place]
+            try:
+                for chunk in part.chunks([place[name] for name in stored]):
+                    values = dict(zip(stored, chunk.columns, strict=True))
+                    columns = [
+                        values[name] if name in place else pa.repeat(source.partition[name], chunk.rows)
+                        for name in names
+                    ]
+                    yield Chunk(columns, chunk.rows, [self._locate(note, source) for note in chunk.notes])
+            except InputError as error:
+                raise InputError(self._locate(str(error), source)) from error.__cause__
+
+    def _locate(self, message: str, source: Source) -> str:
+        return f"In {source.name!r}: {message}" if len(self.parts) > 1 else message
+
+
+def open_table(file: FileLike, name: str | None, options: ReadOptions, *, limited: bool) -> RawTable:
+    sources, notes = find_sources(file, name)
+    parts, unnamed = [], set()
+    rows = size = 0
+    for source in sources:
+        try:
+            part = _open_part(source, options, limited)
+        except InputError as error:
+            if len(sources) == 1:
+                raise
+            if not isinstance(error, NoRows):
+                raise InputError(f"In {source.name!r}: {error}") from error
+            notes.append(f"Left out {source.name!r}, which has no rows.")
+            continue
+        rows, size = rows + part.rows, size + part.size
+        if limited:
+            limits.check_unpacked(size)
+            limits.check_shape(rows, len(part.names))
+        names, renamed = _unique_names(part.names)
+        unnamed |= {new for new, old in zip(names, part.names, strict=True) if not old.strip()}
+        notes += [*part.notes, *renamed]
+        parts.append((source, replace(part, names=names)))
+    if not parts:
+        raise InputError("No file in the folder has rows of data.")
+    return RawTable(parts, _common_types(parts), unnamed, notes)
+
+
+def _open_part(source: Source, options: ReadOptions, limited: bool) -> Part:
+    match source.format():
+        case "parquet":
+            return open_parquet(source)
+        case "excel":
+            return open_excel(source, options)
+        case "stata":
+            return open_stata(source)
+        case _:
+            return open_delimited(source, options, limited=limited)
+
+
+def _unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Number the blank names and the repeated ones, never taking a name that another column has."""
+    tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in written]
+    reserved = set(tidy)
+    names: dict[str, None] = {}
+    copies: dict[str, int] = {}
+    renamed = []
+    for position, own in enumerate(tidy, 1):
+        name = base = own or f"column {position}"
+        while name in names or (name != own and name in reserved):
+            copies[base] = copies.get(base, 1) + 1
+            name = f"{base} ({copies[base]})"
+        names[name] = None
+        if own and name != own:
+            renamed.append(name)
+    return list(names), [f"Renamed columns that repeat a name: {quote(renamed, 10)}."] if renamed else []
+
+
+def _common_types(parts: list[tuple[Source, Part]]) -> dict[str, pa.DataType | None]:
+    common: dict[str, pa.DataType | None] = {}
+    first = parts[0][0].name
+    for source, part in parts:
+        own = dict(zip(part.names, part.types, strict=True))
+        own |= {key: None for key in source.partition if key not in own}
+        common = common or own
+        if odd := own.keys() ^ common.keys():
+            raise InputError(
+                f"{source.name!r} and {first!r} differ in their columns: {quote(sorted(odd))}. "
+                "Keep only the parts of one table in the folder."
+            )
+        for name, kind in own.items():
+            if kind != common[name]:
+                try:
+                    schemas = [pa.schema({name: kind}), pa.schema({name: common[name]})]
+                    common[name] = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+                except (TypeError, pa.ArrowException) as error:
+                    raise InputError(
+                        f"Column {name!r} is stored differently in {source.name!r} and {first!r}. "
+                        "Save every part in one format, with the same types."
+                    ) from error
+    return common
