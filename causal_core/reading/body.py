@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from causal_core.errors import InputError
 from causal_core.reading import cells
-from causal_core.reading.header import Layout, Row, figure_columns, is_figure
+from causal_core.reading.header import Layout, Row, figure_columns, is_figure, is_word
 from causal_core.reading.options import SET_DELIMITER, set_skip_rows
 from causal_core.reading.parts import Chunk, plural, quote
 
@@ -77,6 +77,7 @@ def body_chunks(read_blocks: Callable[[], Iterable[Block]], layout: Layout) -> C
 
     def chunks(positions: Sequence[int]) -> Iterator[Chunk]:
         held = Block.from_rows([], layout.names)
+        ragged = _RaggedRows(layout)
         empty_rows = headers = 0
         for block in read_blocks():
             drop = block.matching([""] * width)
@@ -86,7 +87,7 @@ def body_chunks(read_blocks: Callable[[], Iterable[Block]], layout: Layout) -> C
                 headers += int(repeated.sum())
                 drop |= repeated
             if len(held.lines) > MAX_FOOTER_ROWS:
-                yield _chunk(held[: len(held.lines) - MAX_FOOTER_ROWS], positions, width)
+                yield _chunk(ragged.check(held[: len(held.lines) - MAX_FOOTER_ROWS]), positions)
                 held = held[len(held.lines) - MAX_FOOTER_ROWS :]
             held += block[~drop] if drop.any() else block
         footer = _footer(held[max(0, len(held.lines) - MAX_FOOTER_ROWS) :], layout)
@@ -95,20 +96,49 @@ def body_chunks(read_blocks: Callable[[], Iterable[Block]], layout: Layout) -> C
         if footer:
             shown = quote((" ".join(row.filled) for row in footer), 2)
             notes.append(f"Skipped {plural(len(footer), 'line')} below the table, from line {footer[0].line}: {shown}.")
-        yield _chunk(held[: len(held.lines) - len(footer)], positions, width, notes)
+        yield _chunk(ragged.check(held[: len(held.lines) - len(footer)]), positions, notes + ragged.notes())
 
     return chunks
 
 
-def _chunk(block: Block, positions: Sequence[int], width: int, notes: Sequence[str] = ()) -> Chunk:
-    if block.ragged and len(broken := np.intersect1d(block.lines, list(block.ragged))):
-        line = int(broken[0])
-        raise InputError(
-            f"Line {line} has {plural(block.ragged[line], 'cell')}, but the table has {plural(width, 'column')}: "
-            f"{quote(block[block.lines == line].rows()[0].filled)}. Correct that line, {SET_DELIMITER}, "
-            f"or {set_skip_rows()}."
-        )
+def _chunk(block: Block, positions: Sequence[int], notes: Sequence[str] = ()) -> Chunk:
     return Chunk([block.table.column(at).combine_chunks() for at in positions], len(block.lines), notes)
+
+
+class _RaggedRows:
+    """Some programs end a line at its last value. Any other row of the wrong width is broken."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.width = len(layout.names)
+        whole = [row for row in layout.sample if len(row.cells) >= self.width]
+        self.figures = [at for at in figure_columns(whole) if not any(is_word(row.at(at)) for row in whole)]
+        self.count = 0
+        self.first: tuple[Row, int] | None = None
+
+    def check(self, block: Block) -> Block:
+        for row in block[np.isin(block.lines, list(block.ragged))].rows() if block.ragged else ():
+            length = block.ragged[row.line]
+            shifted = any(is_word(row.at(position)) for position in self.figures)
+            if length > self.width or length * 2 <= self.width or shifted:
+                raise self._error(row, length)
+            self.first = self.first or (row, length)
+            self.count += 1
+        return block
+
+    def notes(self) -> list[str]:
+        if self.first is None:
+            return []
+        if self.count < 3:  # too few to be a habit
+            raise self._error(*self.first)
+        return [
+            f"{self.count:,} lines end early, the first at line {self.first[0].line}. Their last cells are missing."
+        ]
+
+    def _error(self, row: Row, length: int) -> InputError:
+        return InputError(
+            f"Line {row.line} has {plural(length, 'cell')}, but the table has {plural(self.width, 'column')}: "
+            f"{quote(row.filled)}. Correct that line, {SET_DELIMITER}, or {set_skip_rows()}."
+        )
 
 
 def _footer(tail: Block, layout: Layout) -> list[Row]:

@@ -67,6 +67,8 @@ def _why_text(survey: Survey) -> str | None:
         return _mixture(survey)
     if len(numbers.proof) > 1:
         return f"it mixes decimal marks, as in {quote(numbers.proof.values())}. Use one mark throughout."
+    if "," in numbers.proof and survey.expects_point and survey.comma_rows * 4 < numbers.rows:
+        return f"{numbers.proof[',']!r} could be a list or a number with a decimal comma. {SET_DECIMAL}"
     if numbers.rows and not _one_unit(survey):
         return f"its numbers differ in their unit ({quote(sorted(survey.units))}). Use one unit throughout."
     if len(dates.proof) > 1:

@@ -82,10 +82,13 @@ def _detect_encoding(source: Source) -> str:
         return "utf-8"
     import chardet
 
-    telling = re.search(rb"[\0\x80-\xff]", block)
-    start = max(0, telling.start() - 1000) if telling else 0
+    # Rows of digits would drown the few words that count. Wide encodings, which hold NULs, are shown whole.
+    words = dict.fromkeys(cell for cell in re.split(rb'[\r\n\t,;"]+', block) if not cell.isascii())
     found = chardet.detect(
-        block[start:], encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
+        block if b"\0" in block[:64] else b" ".join(words),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
     )
     if found["encoding"] is None:
         raise InputError(f"{source.name!r} does not look like text. {KNOWN_FORMATS} Or is it text? {SET_ENCODING}")

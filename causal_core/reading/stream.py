@@ -67,8 +67,12 @@ class Stream:
 
 
 def survey_table(table: RawTable, options: ReadOptions) -> Stream:
+    # Decimal commas are rare in a file that is split by commas, and in a sheet's text cells.
+    expects_point = table.first.options.delimiter in (",", None)
     surveys: dict[str, Survey | TypedSurvey] = {
-        name: Survey(options, keep_as_text=kind is not None) if kind is None or is_text(kind) else TypedSurvey(kind)
+        name: Survey(options, keep_as_text=kind is not None, expects_point=expects_point)
+        if kind is None or is_text(kind)
+        else TypedSurvey(kind)
         for name, kind in table.types.items()
     }
     texts = {name: survey for name, survey in surveys.items() if isinstance(survey, Survey)}
@@ -85,9 +89,7 @@ def survey_table(table: RawTable, options: ReadOptions) -> Stream:
     for text in texts.values():
         text.finish()
 
-    decimals = proven_decimals(texts.values())
-    if table.first.options.delimiter in (",", None):  # a file with decimal commas is rarely split by commas
-        decimals.add(".")
+    decimals = proven_decimals(texts.values()) | ({"."} if expects_point else set())
     columns = {
         name: settle(name, survey, decimals) if isinstance(survey, Survey) else survey.settle()
         for name, survey in surveys.items()

@@ -40,7 +40,8 @@ class Rivals(Generic[Way]):
 class Survey:
     """Counts a column's distinct texts and examines each once. Past MAX_LEVELS it examines chunks as they come."""
 
-    def __init__(self, options: ReadOptions, *, keep_as_text: bool = False) -> None:
+    def __init__(self, options: ReadOptions, *, keep_as_text: bool, expects_point: bool) -> None:
+        self.expects_point = expects_point
         self.keep_as_text = keep_as_text
         self.texts: pa.Array | None = pa.array([], pa.string())  # distinct and as written; None once too many
         self.counts = np.zeros(0, np.int64)
@@ -56,6 +57,7 @@ class Survey:
         self.has_share = False  # some number without a unit lies between 0 and 1
         self.units: set[str] = set()
         self.code: str | None = None
+        self.comma_rows = 0
 
         self.dates = Rivals((True, False) if options.day_first is None else (options.day_first,))
         self.date: str | None = None
@@ -85,7 +87,11 @@ class Survey:
 
     def _examine(self, texts: pa.Array, counts: np.ndarray) -> None:
         clearly_text = self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows
-        if self.keep_as_text or clearly_text or not len(texts) or self._add_plain_numbers(texts, counts):
+        if self.keep_as_text or clearly_text or not len(texts):
+            return
+        if self.expects_point and cells.holds(texts, ","):
+            self.comma_rows += int(counts[cells.flags(pc.match_substring(texts, ","))].sum())
+        if self._add_plain_numbers(texts, counts):
             return
         texts = cells.tidy(texts)
         blank, marker = cells.flags(texts.is_null()), cells.is_marker(texts)
@@ -107,7 +113,7 @@ class Survey:
         """The quick way, for numbers that can tell nothing new about the decimal mark."""
         mark = next(iter(self.numbers.proof), self.numbers.ways[0])
         settled = bool(self.numbers.proof) or len(self.numbers.ways) == 1
-        if pa.types.is_dictionary(texts.type) or (not settled and cells.holds(texts, mark)):
+        if not settled and cells.holds(texts, mark):
             return False
         if (numbers := cells.plain_numbers(texts, mark)) is None:
             return False
