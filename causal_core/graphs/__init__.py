@@ -1,0 +1,29 @@
+"""Causal graphs: read and draw one, check an adjustment against it, test it on a table, or learn one."""
+
+from causal_core.graphs.adjustment import Adjustment, check_adjustment
+from causal_core.graphs.drawing import to_dot
+from causal_core.graphs.implied import check_independences, implied_independences
+from causal_core.graphs.independence import METHOD_LABELS, IndependenceResult, independence_test
+from causal_core.graphs.outcome import Independence
+from causal_core.graphs.structure import MAX_COLUMNS, Structure, learn_structure, starting_graph
+from causal_core.graphs.text import StatedGraph, graph_text, parse_graph, read_graph
+
+__all__ = [
+    "MAX_COLUMNS",
+    "METHOD_LABELS",
+    "Adjustment",
+    "Independence",
+    "IndependenceResult",
+    "StatedGraph",
+    "Structure",
+    "check_adjustment",
+    "check_independences",
+    "graph_text",
+    "implied_independences",
+    "independence_test",
+    "learn_structure",
+    "parse_graph",
+    "read_graph",
+    "starting_graph",
+    "to_dot",
+]

@@ -1,0 +1,74 @@
+"""A causal graph is a list of (cause, effect) pairs with no cycle."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
+
+from causal_core.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Edge = tuple[Hashable, Hashable]
+
+MAX_NODES = 200
+MAX_EDGES = 5_000
+_HIDDEN = "hidden cause of "
+
+
+def hidden_cause(one: str, other: str) -> str:
+    """The node that `one <-> other` stands for."""
+    return _HIDDEN + " and ".join(sorted([one, other]))
+
+
+def measured_nodes(nodes: Iterable[Hashable], observed: Iterable[Hashable] | None) -> set[Hashable]:
+    """The nodes that are columns of the table; with no table, all but those made by `hidden_cause`."""
+    if observed is None:
+        return {node for node in nodes if not str(node).startswith(_HIDDEN)}
+    return set(nodes) & set(observed)
+
+
+def name_list(names: Iterable[Hashable]) -> list[Hashable]:
+    """Distinct names, in order. A lone string is one name, not its letters."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def in_words(names: Iterable[Hashable], *, most: int = 12) -> str:
+    """`A, B and C`."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} others"]
+    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+
+
+def edge_list(edges: Iterable[Edge]) -> list[Edge]:
+    """Distinct pairs, in order; anything else, or a graph past the limits, is refused."""
+    if isinstance(edges, str):
+        raise InputError("edges must be (cause, effect) pairs. Read text with parse_graph first.")
+    pairs: dict[Edge, None] = {}
+    for edge in edges:
+        if not (isinstance(edge, tuple | list) and len(edge) == 2 and all(_is_name(end) for end in edge)):
+            raise InputError(f"edges must be (cause, effect) pairs of names, but one is {edge!r}.")
+        pairs[edge[0], edge[1]] = None
+        if len(pairs) > MAX_EDGES:
+            raise InputError(f"The graph has more than {MAX_EDGES:,} arrows. Keep the part that bears on the target.")
+    if len({node for pair in pairs for node in pair}) > MAX_NODES:
+        raise InputError(f"The graph has more than {MAX_NODES} nodes. Keep the part that bears on the target.")
+    return list(pairs)
+
+
+def build_dag(edges: Iterable[Edge]) -> "nx.DiGraph":
+    """The graph, sorted so that no answer depends on the order of `edges`. A cycle is refused."""
+    import networkx as nx
+
+    graph = nx.DiGraph(sorted(edge_list(edges), key=str))
+    if not nx.is_directed_acyclic_graph(graph):
+        loop = [str(cause) for cause, _ in nx.find_cycle(graph)]
+        raise InputError(
+            f"The graph has a cycle: {' → '.join([*loop, loop[0]])}. Remove or reverse one of these arrows, "
+            "or split a node into an earlier and a later one."
+        )
+    return graph
+
+
+def _is_name(value: object) -> bool:
+    return value is not None and isinstance(value, Hashable)
