@@ -1,5 +1,6 @@
 """Keeps the rows of data that follow a header, and leaves out empty rows, repeated headers, totals and notes."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from causal_core.errors import InputError
 from causal_core.reading import cells
-from causal_core.reading.header import Layout, Row, figure_columns, is_figure, is_word
+from causal_core.reading.header import SAMPLE_ROWS, Layout, Row, figure_columns, is_figure, is_word
 from causal_core.reading.options import SET_DELIMITER, set_skip_rows
 from causal_core.reading.parts import Chunk, plural, quote
 
@@ -156,15 +157,17 @@ def _footer(tail: Block, layout: Layout) -> list[Row]:
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:
-    """Labelled as a total, and with a number that no row above it exceeds. ("Total" can also be a category.)"""
+    """Labelled as a total, and holding the sum of some column. ("Total" can also be a category.)"""
     label = row.filled[0]
     if not _TOTAL.fullmatch(label) or any(_TOTAL.fullmatch(other.at(row.cells.index(label))) for other in above):
         return False
+    sees_every_row = len(above) < SAMPLE_ROWS
     for position in figure_columns(above):
         texts = pa.array([other.at(position) for other in (*above, row)])
         for mark in ".,":
-            numbers, _ = cells.read_numbers(texts, mark)
-            if numbers[-1] >= np.nan_to_num(numbers[:-1], nan=-np.inf).max():
+            *terms, total = cells.read_numbers(texts, mark)[0].tolist()
+            seen = sum(term for term in terms if math.isfinite(term))
+            if seen and (math.isclose(total, seen, rel_tol=0.005) if sees_every_row else abs(total) >= abs(seen)):
                 return True
     return False
 
@@ -172,7 +175,7 @@ def _is_total(row: Row, above: list[Row]) -> bool:
 def _is_note(row: Row, above: list[Row], *, set_apart: bool) -> bool:
     """Mostly empty, with nothing that fits its column, and with some sign of being a remark rather than a record."""
     width, filled = len(row.cells), row.filled
-    is_remark = filled[0].startswith(("#", "*", "```")) or ":" in filled[0] or len(filled[0].split()) > 3
+    is_remark = filled[0].startswith(("#", "*", "```")) or ":" in filled[0] or len(filled[0].split()) > 4
     if width == 1 or (len(filled) * 2 > width and not (set_apart and is_remark)):
         return False
     figures = figure_columns([other for other in above if len(other.filled) * 2 > width] or above)
@@ -180,4 +183,4 @@ def _is_note(row: Row, above: list[Row], *, set_apart: bool) -> bool:
         fits = is_figure(cell) if position in figures else any(cell == other.at(position) for other in above)
         if cell and fits and not (position and filled[0].endswith(":")):
             return False
-    return set_apart or is_remark or (width > 3 and len(filled) * 3 <= width)
+    return set_apart or is_remark or len(filled) * 3 <= width

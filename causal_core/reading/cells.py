@@ -68,6 +68,12 @@ def plain_numbers(texts: pa.Array, decimal: str) -> np.ndarray | None:
     return numbers.to_numpy(zero_copy_only=False) if pc.all(pc.is_finite(numbers)).as_py() else None
 
 
+def proves_decimal(texts: pa.Array, mark: str) -> np.ndarray:
+    """Which plain numbers hold the mark where it could not separate thousands."""
+    groups = pc.match_substring_regex(texts, rf"^[-+]?[1-9]\d?\d?[{mark}]\d{{3}}$")
+    return flags(pc.and_not(pc.match_substring(texts, mark), groups))
+
+
 def read_numbers(texts: pa.Array, decimal: str) -> tuple[np.ndarray, set[str]]:
     """Numbers as people write them, NaN for any other text, and the signs or units found beside them ("" for none)."""
     if (plain := plain_numbers(texts, decimal)) is not None:

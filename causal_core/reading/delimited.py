@@ -17,7 +17,7 @@ from causal_core.reading import limits
 from causal_core.reading.body import Block, body_chunks
 from causal_core.reading.header import SAMPLE_ROWS, Layout, Row, find_layout, take_sample
 from causal_core.reading.options import SET_ENCODING, ReadOptions
-from causal_core.reading.parts import Part
+from causal_core.reading.parts import Part, quote
 from causal_core.reading.source import KNOWN_FORMATS, Source
 
 BLOCK_LENGTH = 2**24  # characters
@@ -41,7 +41,11 @@ def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Pa
         records = _records(chain(io.StringIO(start), _lines(text)), dialect, skipped + 1)
         layout = find_layout(take_sample(row for row, _ in records), options)
     layout = _allow_row_names(layout, dialect)
-    notes = [] if options.encoding or encoding.startswith("utf") else [f"Read the text as {encoding}."]
+    notes = []
+    if not options.encoding and not encoding.startswith("utf"):
+        words = dict.fromkeys(word for word in re.split(r'[\s,;"|]', start) if not word.isascii())
+        examples = f", as in {quote(list(words)[:3])}" if words else ""
+        notes.append(f"Read the text as {encoding}{examples}. Do letters look wrong? {SET_ENCODING}")
     return Part(
         format="delimited",
         names=layout.names,
@@ -145,7 +149,7 @@ def _detect_delimiter(lines: list[str], source: Source) -> str:
     if len(candidates) > 1:
         import clevercsv
 
-        sample = "\n".join(line[:2000] for line in lines[:25])
+        sample = "\n".join(line[:2000] for line in lines[:25]).replace("\0", "")
         found = clevercsv.Detector().detect(sample, delimiters=candidates)
         if found and found.delimiter in candidates:
             return found.delimiter
@@ -192,12 +196,15 @@ def _split_regular(data: bytes, lines: int, dialect: Dialect, width: int) -> pa.
     """The columns, if each line is one row of the right width. Delimiters may trail."""
     from pyarrow import csv as arrow_csv
 
+    # Arrow's threads can abort the process if they still hold a Python object when it exits, so they get a copy.
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
     trailing = data[: data.index(b"\n")].count(dialect.delimiter.encode()) + 1 - width
     for extra in (0, trailing) if 0 < trailing <= width else (0,):
         names = [str(position) for position in range(width + extra)]
         try:
             table = arrow_csv.read_csv(
-                pa.BufferReader(data),
+                pa.BufferReader(copy),
                 arrow_csv.ReadOptions(column_names=names, block_size=limits.MAX_LINE_LENGTH),
                 arrow_csv.ParseOptions(
                     delimiter=dialect.delimiter, escape_char=dialect.escape or False, ignore_empty_lines=False

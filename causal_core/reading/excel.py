@@ -2,9 +2,9 @@
 
 import datetime
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -31,12 +31,16 @@ def open_excel(source: Source, options: ReadOptions) -> Part:
         sheets = _sheets(workbook)
         if options.sheet is not None:
             return _open_sheet(workbook, _choose(options.sheet, sheets), sheets, options)
+        cover = None  # a single column of text is more likely a cover page than the data
         for sheet in sheets:
-            try:
-                return _open_sheet(workbook, sheet, sheets, options)
-            except NoRows:
-                continue
-        raise NoRows(f"No sheet of {source.name!r} has rows of data.")
+            with suppress(NoRows):
+                part = _open_sheet(workbook, sheet, sheets, options)
+                if sum(map(bool, part.names)) != 1:
+                    return part
+                cover = cover or part
+        if cover is None:
+            raise NoRows(f"No sheet of {source.name!r} has rows of data below a header.")
+        return cover
 
 
 def _workbook(file: Any, source: Source) -> Any:
@@ -49,8 +53,7 @@ def _workbook(file: Any, source: Source) -> Any:
             raise InputError(f"{source.name!r} is a zip archive or a workbook of another kind. {KNOWN_FORMATS}")
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
     file.seek(0)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # on merged cells, which are not used
-        return CalamineWorkbook.from_filelike(file)
+    return CalamineWorkbook.from_filelike(file)
 
 
 def _check_extents(file: Any) -> None:
@@ -94,7 +97,7 @@ def _choose(sheet: str | int, sheets: list[str]) -> str:
 
 
 def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOptions) -> Part:
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     decimal = options.decimal or "."
 
     def rows(skipped: int) -> Iterator[Row]:

@@ -32,7 +32,7 @@ def open_parquet(source: Source) -> Part:
         texts = [name for name in wanted if is_text(types[name]) and not pa.types.is_time(stored[name])]
         with failing_as("Parquet", source), source.open() as file:
             reader = pq.ParquetFile(file, read_dictionary=texts, buffer_size=2**16, pre_buffer=False)
-            for batch in reader.iter_batches(CHUNK_CELLS // max(len(wanted), 16), columns=wanted):
+            for batch in reader.iter_batches(CHUNK_CELLS // max(len(wanted), 16), columns=wanted, use_threads=False):
                 batch.validate(full=True)
                 columns = [batch.column(name) for name in wanted]
                 yield Chunk([c.cast(pa.string()) if pa.types.is_time(c.type) else c for c in columns], batch.num_rows)

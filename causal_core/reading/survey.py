@@ -12,7 +12,6 @@ from causal_core.reading import cells
 from causal_core.reading.options import ReadOptions
 
 MAX_LEVELS = 10_000  # with more distinct texts than this, a column is not made of categories
-_PROBE = 256
 
 Way = TypeVar("Way", str, bool)
 
@@ -81,9 +80,7 @@ class Survey:
     def finish(self) -> None:
         """Examine the texts counted so far. Call it once, after the last chunk."""
         if self.texts is not None:
-            # A few texts mostly prove the decimal mark, which opens the quick way to the rest.
-            self._examine(self.texts[:_PROBE], self.counts[:_PROBE])
-            self._examine(self.texts[_PROBE:], self.counts[_PROBE:])
+            self._examine(self.texts, self.counts)
 
     def _examine(self, texts: pa.Array, counts: np.ndarray) -> None:
         clearly_text = self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows
@@ -110,16 +107,19 @@ class Survey:
         self.strays = list(dict.fromkeys(self.strays + pc.unique(texts)[:3].to_pylist()))[:3]
 
     def _add_plain_numbers(self, texts: pa.Array, counts: np.ndarray) -> bool:
-        """The quick way, for numbers that can tell nothing new about the decimal mark."""
-        mark = next(iter(self.numbers.proof), self.numbers.ways[0])
-        settled = bool(self.numbers.proof) or len(self.numbers.ways) == 1
-        if not settled and cells.holds(texts, mark):
-            return False
-        if (numbers := cells.plain_numbers(texts, mark)) is None:
-            return False
-        self.numbers.rows += int(counts.sum())
-        self._describe(texts, numbers, {""}, marks=self.numbers.ways)
-        return True
+        """The quick way, for numbers as programs write them, unless they leave the decimal mark in doubt."""
+        evidence = self.numbers
+        for mark in list(evidence.proof) or evidence.ways:
+            if (numbers := cells.plain_numbers(texts, mark)) is None:
+                continue
+            if not evidence.proof and len(evidence.ways) > 1 and cells.holds(texts, mark):
+                if not (example := _first(texts, cells.proves_decimal(texts, mark))):
+                    return False
+                evidence.proof[mark] = example
+            evidence.rows += int(counts.sum())
+            self._describe(texts, numbers, {""}, marks=evidence.ways)
+            return True
+        return False
 
     def _add_numbers(self, texts: pa.Array, counts: np.ndarray) -> np.ndarray:
         readings = []
