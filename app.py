@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from causal_ui.feedback import input_errors
-from causal_ui.server import lifespan, warm_up
+from causal_ui.server import lifespan, note_visit, warm_up
 
 PAGES = {
     "Explore": [("rules", "Rules"), ("data", "Data"), ("compare", "Compare methods"), ("graph", "Causal graph")],
@@ -14,7 +14,8 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="Causal Rules", layout="wide")
+    st.set_page_config(page_title="Causal Rules", layout="wide", initial_sidebar_state=220)
+    note_visit()
     folder = Path(__file__).resolve().parent / "pages"
     groups = {
         group: [

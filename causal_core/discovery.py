@@ -5,9 +5,9 @@ from typing import Any
 
 from .progress import Listener, reporting
 from .result import Result
-from .search import Prepared, Search
+from .search import Prepared, Search, count_rules
 from .settings import Settings
-from .table.encode import survey
+from .table.encode import Survey, survey
 from .table.sources import open_source
 
 
@@ -68,15 +68,12 @@ def discover(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("data", "progress")}
     source = open_source(data)
-    if actionable is None:
-        confounders = arguments["confounders"] = (
-            confounders if isinstance(confounders, str) else list(confounders or ())
-        )
-        arguments["actionable"] = [name for name in source.columns if name not in (target, counts, *confounders)]
-    return run(source, Settings(**arguments), progress)
-
-
-def run(data: Any, settings: Settings, progress: Listener | None = None) -> Result:
-    """`discover`, with its arguments in one object."""
+    settings = Settings.for_columns(source.columns, **arguments)
     with reporting(progress):
-        return Result.of(Search(Prepared.of(survey(data, settings)), settings.max_length), settings)
+        return run(survey(source, settings), settings)
+
+
+def run(surveyed: Survey, settings: Settings) -> Result:
+    """The rest of `discover`, for callers that show the number of rules first. Only knobs may differ from the survey's."""
+    count_rules(surveyed, settings.max_length, bool(surveyed.confounders))
+    return Result.of(Search(Prepared.of(surveyed), settings.max_length), settings)

@@ -1,4 +1,4 @@
-"""The one error that users can cause."""
+"""The one error that users can cause, and the notes that warn them."""
 
 import difflib
 from collections.abc import Hashable, Iterable
@@ -6,6 +6,10 @@ from collections.abc import Hashable, Iterable
 
 class InputError(ValueError):
     """Bad input. The message names the column or argument at fault, and the way out."""
+
+
+class Caution(str):
+    """A note that bears on whether the answer can be trusted, so that pages show it beside the answer."""
 
 
 def require_columns(wanted: Iterable[Hashable], available: Iterable[Hashable]) -> None:

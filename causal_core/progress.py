@@ -1,12 +1,16 @@
 """Progress reports and parallel steps. A listener that raises an exception stops the work."""
 
+import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -70,6 +74,33 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(each(lambda future: future.result(), [pool.submit(function, item) for item in items], len(items)))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+_blas_lock, _blas_users = threading.Lock(), ExitStack()
+_blas_count = 0
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS's own threads spin while they wait, and made a fit ten times slower on a busy machine.
+
+    The setting is the whole process's, so the first to enter changes it and the last to leave restores it.
+    """
+    global _blas_count
+    with _blas_lock:
+        if not _blas_count:
+            _blas_users.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _blas_count += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_count -= 1
+            if not _blas_count:
+                _blas_users.close()
+
+
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 def slices(total: int, size: int) -> list[slice]:

@@ -92,9 +92,9 @@ class Result:
     def plot(self, top: int = 15) -> "Figure":
         """The strongest rules' intervals against their null expectations."""
         from .present.charts import interval_chart
-        from .present.ranking import rows_of, strongest_first
+        from .present.ranking import Ranking
 
-        return interval_chart(self, rows_of(self, strongest_first(self)[:top]))
+        return interval_chart(self, Ranking.of(self).rows(slice(top)))
 
     def to_html(self) -> str:
         """A report in one file, which opens offline."""

@@ -9,6 +9,7 @@ import numpy as np
 from .counting.evidence import NO_STRATA, Evidence
 from .counting.signs import MonteCarlo
 from .counting.tables import basics
+from .errors import Caution
 from .families import FAMILIES
 from .families.base import Case, SampleFunctions
 from .families.bounds import Bound, deviation_bound
@@ -20,6 +21,8 @@ from .progress import stage
 from .settings import Settings
 from .strata.choose import Adjustment, adjust
 from .strata.crossing import by_rule
+from .table.coding import Coding
+from .table.copies import near_copies
 from .table.encode import Survey
 from .table.roles import Target
 
@@ -31,24 +34,21 @@ class Prepared:
     rows: int
     lines: int  # in the largest batch
     target: Target
-    actionable: tuple[Any, ...]
+    actionable: tuple[Coding, ...]
     adjustment: Adjustment
     notes: tuple[str, ...]
 
     @staticmethod
     def of(survey: Survey) -> "Prepared":
-        count_rules(survey)
         adjustment = adjust(survey)
-        notes = survey.notes + adjustment.notes
+        copies = near_copies(adjustment.batches, survey.target.coding, survey.actionable)
+        warning = "{} all but copies the target. If it is recorded after the outcome, leave it out."
+        notes = (*survey.notes, *(Caution(warning.format(name)) for name in copies), *adjustment.notes)
         return Prepared(survey.rows, max(survey.lines), survey.target, survey.actionable, adjustment, notes)
 
 
-def count_rules(survey: Survey) -> int:
+def count_rules(table: Survey | Prepared, max_length: int, adjusted: bool) -> int:
     """The size of the language, refused if it is past the limits."""
-    return _checked_size(survey, survey.settings.max_length, bool(survey.confounders))
-
-
-def _checked_size(table: Survey | Prepared, max_length: int, adjusted: bool) -> int:
     size = check_size(table.actionable, max_length)
     rows = size * len(table.target.in_use) * (1 + adjusted)
     refuse_above(MAX_RESULT_ROWS, rows, "rows of results", f"Choose one target value. {SMALLER_SEARCH}")
@@ -67,7 +67,7 @@ class Search:
     def __init__(self, table: Prepared, max_length: int) -> None:
         self.table, strata = table, table.adjustment.strata
         self.adjusted = bool(strata)
-        size = _checked_size(table, max_length, self.adjusted)
+        size = count_rules(table, max_length, self.adjusted)
         refuse_above(
             MAX_RULE_STRATA, size * sum(one.size for one in strata.values()), "tables (rules × strata)", SMALLER_SEARCH
         )
@@ -210,10 +210,13 @@ class Search:
             self._own_evidence[key] = replace(self.evidence[outcome, True], strata=strata, rules=rules)
         return self._own_evidence[key]
 
+    def case_for(self, evidence: Evidence, like: Case) -> Case:
+        """All of the evidence's rules, on the terms of the whole search."""
+        return Case(evidence, np.arange(len(evidence.rules)), like.delta, self.divisor[evidence.rules], like.bounds)
+
     def _estimate_again(self, panels: list[Panel], rule: int, settings: Settings) -> list[Panel]:
         case = panels[0].case
-        evidence = self.own_evidence(case.evidence.outcome, rule)
-        again = Case(evidence, np.arange(len(evidence.rules)), case.delta, self.divisor[evidence.rules], case.bounds)
+        again = self.case_for(self.own_evidence(case.evidence.outcome, rule), case)
         seconds = judge(FAMILIES[settings.family], again, [panel.value for panel in panels], adjusted=True)
-        places = np.searchsorted(case.which, evidence.rules)
+        places = np.searchsorted(case.which, again.evidence.rules)
         return [panel.with_estimates_of(second, places) for panel, second in zip(panels, seconds, strict=True)]

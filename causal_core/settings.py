@@ -44,6 +44,15 @@ class Settings:
         self._check_roles()
         self._check_knobs()
 
+    @staticmethod
+    def for_columns(columns: Iterable[Hashable], **choices: Any) -> "Settings":
+        """With no actionable columns named, all those that have no other role."""
+        if choices.get("actionable") is None:
+            choices["confounders"] = _as_tuple("confounders", choices.get("confounders"))
+            taken = (choices["target"], choices.get("counts"), *choices["confounders"])
+            choices["actionable"] = dict.fromkeys(name for name in columns if name not in taken)
+        return Settings(**choices)
+
     @property
     def columns(self) -> tuple[Hashable, ...]:
         """The columns that have a role."""

@@ -1,20 +1,25 @@
 """One visitor's data, choices and result. Nothing here is shared among visitors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from causal_core import InputError, Result
 from causal_core.discovery import run
-from causal_core.examples import EXAMPLES, Dataset
+from causal_core.examples import Dataset, whickham
+from causal_core.reading import Reading, ReadOptions
+from causal_core.saved import Analysis
+from causal_core.search import count_rules
 from causal_core.settings import KNOBS, Settings
+from causal_core.table.encode import Survey, survey
 
 from .feedback import progress_bar
 
 T = TypeVar("T")
 _DEFAULTS = vars(Settings(target="y", actionable=("x",))) | {"target": None, "actionable": ()}
+_KEPT_FOR_NEW_DATA = ("family", "bound", "delta", "n_trials", "min_support")
 
 
 @dataclass
@@ -22,6 +27,9 @@ class Workspace:
     dataset: Dataset
     choices: dict[str, Any]  # the fields of Settings, kept even while they are invalid
     graph: str = ""  # as the user typed it
+    reading: Reading | None = None  # of an upload
+    read_options: ReadOptions = field(default_factory=ReadOptions)  # the user's overrides
+    roles_are_a_guess: bool = False
     last_result: Result | None = None
     remembered: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -30,45 +38,70 @@ class Workspace:
             raise InputError("Choose a target on the Data page.")
         return Settings(**self.choices)
 
+    def analysis(self) -> Analysis:
+        return Analysis(self.settings(), self.read_options, self.graph)
+
+    @property
+    def file_name(self) -> str:
+        return self.dataset.title if self.reading else "data.csv"
+
+    def survey(self) -> Survey:
+        settings = self.settings()
+        return self.remember("survey", _roles(settings), lambda: survey(self.dataset.frame, settings))
+
+    def count_rules(self) -> int:
+        found = self.survey()
+        return count_rules(found, self.choices["max_length"], bool(found.confounders))
+
     def result(self) -> Result:
         """The result for the current choices, redoing only what changed since the last one."""
         settings, last = self.settings(), self.last_result
-        changed = {
-            one.name
-            for one in fields(Settings)
-            if not last or getattr(settings, one.name) != getattr(last.settings, one.name)
-        }
-        with progress_bar():
-            if last is None or not changed <= set(KNOBS):
-                self.last_result = last = None  # free it before its successor is built
-                last = run(self.dataset.frame, settings)
-            elif changed:
-                last = last.retune(**{name: getattr(settings, name) for name in changed})
+        if last is None or _roles(last.settings) != _roles(settings):
+            self.last_result = last = None  # free it before its successor is built
+            surveyed = self.survey()
+            with progress_bar():
+                last = run(surveyed, settings)
+        elif last.settings != settings:
+            with progress_bar():
+                last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last
         return last
 
     def remember(self, name: str, key: Any, compute: Callable[[], T]) -> T:
         """The last value computed under this name, for as long as the key and the data stay the same."""
-        if name not in self.remembered or self.remembered[name][0] != key:
-            self.remembered[name] = key, compute()
-        return self.remembered[name][1]
+        found = self.remembered.get(name)
+        if found is None or found[0] != key:
+            with progress_bar():
+                found = self.remembered[name] = key, compute()
+        return found[1]
+
+
+def _roles(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in vars(settings).items() if name not in KNOBS}
 
 
 def workspace() -> Workspace:
     if "workspace" not in st.session_state:
-        load(next(iter(EXAMPLES.values()))())
+        load(whickham())
     return st.session_state["workspace"]
 
 
-def load(dataset: Dataset) -> None:
+def load(dataset: Dataset) -> Workspace:
     """Switch to other data, with the roles and the graph that come with it."""
-    st.session_state["workspace"] = Workspace(dataset, _DEFAULTS | dataset.choices, dataset.graph)
+    old = st.session_state.get("workspace")
+    kept = {name: old.choices[name] for name in _KEPT_FOR_NEW_DATA} if old else {}
+    st.session_state["workspace"] = new = Workspace(dataset, _DEFAULTS | kept | dataset.choices, dataset.graph)
+    return new
+
+
+def showing(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """Widget arguments that make it show a value which lives elsewhere, and report each change."""
+    value = list(value) if isinstance(value, tuple) else value
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
 def bound_to(name: str) -> dict[str, Any]:
     """Widget arguments that tie it to one of the choices, on whichever page it is shown."""
-    key, choices = f"choice_{name}", workspace().choices
-    value = list(choices[name]) if isinstance(choices[name], tuple) else choices[name]
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: workspace().choices.update({name: st.session_state[key]})}
+    return showing(f"choice_{name}", workspace().choices[name], lambda value: workspace().choices.update({name: value}))

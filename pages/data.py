@@ -1,1 +1,26 @@
-"""data"""
+"""How was the table read, and which column plays which role?"""
+
+import streamlit as st
+
+from causal_ui.data.columns import show_columns
+from causal_ui.data.roles import choose_roles, go_on
+from causal_ui.data.source import choose_source, load_saved_settings
+from causal_ui.state import workspace
+from causal_ui.text import escape
+
+st.title("Data", anchor=False)
+choose_source()
+
+dataset = workspace().dataset
+st.subheader(
+    f"{escape(dataset.title)} · {len(dataset.frame):,} lines, {len(dataset.frame.columns):,} columns", anchor=False
+)
+if dataset.about:
+    st.caption(escape(dataset.about))
+choose_roles()
+go_on()
+
+st.subheader("The columns", anchor=False)
+show_columns()
+with st.expander("Load saved settings"):
+    load_saved_settings()

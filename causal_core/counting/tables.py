@@ -83,10 +83,11 @@ class Basics(NamedTuple):
     effect: np.ndarray
     overlap: np.ndarray
     weight: np.ndarray
+    events: np.ndarray
 
 
 def basics(tables: Tables) -> Basics:
     n1, weight = tables.n1.sum(axis=0), tables.weight.sum(axis=0)
     effect = np.where(weight > 0, dot(tables.share, tables.rate1 - tables.rate0), np.nan)
     overlap = (tables.n1 * tables.has_both_arms).sum(axis=0) / np.maximum(n1, 1)
-    return Basics(n1, tables.n0.sum(axis=0), effect, overlap, weight)
+    return Basics(n1, tables.n0.sum(axis=0), effect, overlap, weight, tables.events.sum(axis=0))

@@ -6,8 +6,9 @@ The two differ in what a space means. In lines it is part of a name; in DAGitty 
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from causal_core.errors import InputError
@@ -68,9 +69,14 @@ def read_graph(text: str) -> StatedGraph:
     return StatedGraph(edges=tuple(edge_list(parser.edges)), **marked)
 
 
-def graph_text(edges: Iterable[Edge]) -> str:
-    """One `cause -> effect` line an edge, which `parse_graph` reads back whatever the names hold."""
-    return "\n".join(f"{_written(str(cause))} -> {_written(str(effect))}" for cause, effect in edge_list(edges))
+def graph_text(edges: Iterable[Edge], *, latent: Sequence[str] = ()) -> str:
+    """One `cause -> effect` line an edge, which `parse_graph` reads back whatever the names hold.
+
+    With `latent` nodes it is DAGitty text, which alone can mark them.
+    """
+    write = partial(json.dumps, ensure_ascii=False) if latent else _written
+    lines = [f"{write(str(cause))} -> {write(str(effect))}" for cause, effect in edge_list(edges)]
+    return "\n".join(["dag {", *lines, *(f"{write(name)} [latent]" for name in latent), "}"] if latent else lines)
 
 
 def _written(name: str) -> str:

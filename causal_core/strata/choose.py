@@ -3,14 +3,14 @@
 Coarse bins leave enough confounding inside them to give confident wrong answers, so bins multiply with the rows.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ..counting.evidence import Strata
-from ..errors import InputError
+from ..errors import Caution, InputError
 from ..limits import MAX_STRATA
 from ..progress import stage
 from ..table.coding import Coding, at_edges, by_cuts, by_level
@@ -36,7 +36,8 @@ class Adjustment:
     kind: str  # "none", "exact", "bins" or "score"
     notes: tuple[str, ...]
     strata: dict[int, Strata]
-    describe: Callable[[int], str] = str
+    names: tuple[Hashable, ...] = ()  # of the confounders in use
+    describe: Callable[[int], str] = lambda _: "all rows"
     own_strata: Callable[[int, Response], Strata] | None = None  # for a target value and a rule
 
 
@@ -51,7 +52,7 @@ def adjust(survey: Survey) -> Adjustment:
         # Missing is a level of its own here, and matched pairs share an identifier.
         levels, reason = profile.distinct + (profile.missing > 0), why_unusable(profile)
         if levels < 2 or (reason and profile.distinct > 1 and not forced and profile.name not in survey.settings.cuts):
-            notes.append(f"The confounder {profile.name} was set aside: {reason}.")
+            notes.append(Caution(f"The confounder {profile.name} was set aside: {reason}."))
         else:
             usable.append(profile)
     codings = [_code(profile, survey.settings.cuts.get(profile.name), forced) for profile in usable]
@@ -62,13 +63,15 @@ def adjust(survey: Survey) -> Adjustment:
     confounders = [Confounder.of(row, *pair) for row, pair in enumerate(zip(codings, usable, strict=True))]
     given = [coding for coding in codings if coding.name in survey.settings.cuts]
     notes += [
-        f"The confounder {coding.name} was cut at {', '.join(coding.labels)}, as asked. Coarse bins can leave "
-        "confounding behind; without cut points it is adjusted for more finely."
+        Caution(
+            f"The confounder {coding.name} was cut at {', '.join(coding.labels)}, as asked. Coarse bins can leave "
+            "confounding behind; without cut points it is adjusted for more finely."
+        )
         for coding in given
     ]
     with stage("Choosing strata"):
         chosen = _by_crossing(survey, batches, confounders, usable) or _by_score(survey, batches, confounders)
-    return replace(chosen, notes=(*notes, *chosen.notes))
+    return replace(chosen, notes=(*notes, *chosen.notes), names=tuple(coding.name for coding in codings))
 
 
 def _code(profile: Profile, cuts: Sequence[object] | None, forced: bool) -> Coding:
@@ -114,7 +117,7 @@ def _by_crossing(
             stored = batches.map(partial(_with_strata, [crossing.strata], False))
             strata = dict.fromkeys(survey.target.outcomes, Strata(size, partial(_stored, 0)))
             return Adjustment(
-                stored, "bins" if coarse else "exact", (note,), strata, partial(_describe, parts, crossing)
+                stored, "bins" if coarse else "exact", (note,), strata, describe=partial(_describe, parts, crossing)
             )
     if forced:
         raise InputError(

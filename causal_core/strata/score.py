@@ -5,7 +5,7 @@ a fit on other rows, or on a sample, does not. Newton's method needs only sums o
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..counting.evidence import Strata
-from ..progress import slices
+from ..progress import in_parallel, single_threaded_blas, slices
 from ..table.encode import Batch
 from ..table.profile import Histogram
 from ..table.shards import Shards
@@ -43,42 +43,39 @@ class Model:
     def score(self, batch: Batch) -> np.ndarray:
         """Each line's log-odds, rounded so that the order of a sum cannot move a line to another stratum."""
         parts = slices(len(batch.target), LINES_AT_ONCE)
-        return np.concatenate([self.coefficients @ self.terms(batch.confounders[:, part]) for part in parts]).round(5)
+        with single_threaded_blas():
+            scores = in_parallel(lambda part: self.coefficients @ self.terms(batch.confounders[:, part]), parts)
+        return np.concatenate(scores).round(5)
 
     def _products(self, atoms: np.ndarray) -> np.ndarray:
         return np.array([atoms[list(product)].prod(axis=0) for product in self.products]).reshape(-1, atoms.shape[1])
 
-    def _lines(self, response: Response, batch: Batch) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        answers = response(batch)
-        weights = (answers < 2) * (1.0 if batch.weights is None else batch.weights)
-        for part in slices(len(answers), LINES_AT_ONCE):
-            yield batch.confounders[:, part], answers[part] == 1, weights[part]
+    def newton_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The Hessian, then a row for the gradient, then one that holds the log-likelihood."""
+        terms = self.terms(codes)
+        score = self.coefficients @ terms
+        chance = expit(score)
+        gradient, likelihood = terms @ (weights * (yes - chance)), weights @ (yes * score - np.logaddexp(0, score))
+        terms *= np.sqrt(weights * chance * (1 - chance))
+        return np.vstack([terms @ terms.T, gradient, np.full(len(terms), likelihood)])
 
-    def newton_sums(self, response: Response, batch: Batch) -> np.ndarray:
-        """The Hessian, with the gradient as a further row and the log-likelihood at the start of the last."""
-        size = len(self.coefficients)
-        sums = np.zeros((size + 2, size))
-        for codes, yes, weights in self._lines(response, batch):
-            terms = self.terms(codes)
-            score = self.coefficients @ terms
-            chance = expit(score)
-            sums[size] += terms @ (weights * (yes - chance))
-            sums[size + 1, 0] += weights @ (yes * score - np.logaddexp(0, score))
-            terms *= np.sqrt(weights * chance * (1 - chance))
-            sums[:size] += terms @ terms.T
-        return sums
-
-    def product_sums(self, response: Response, batch: Batch) -> np.ndarray:
+    def product_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For every product t of an atom or a kept product with an atom: Σ t·residual, Σ t·variance, Σ t²·variance."""
-        sums = np.zeros(())
-        for codes, yes, weights in self._lines(response, batch):
-            atoms = self.design.look_up(self.design.atoms, codes)
-            left = np.concatenate([atoms, self._products(atoms)]) if self.products else atoms
-            chance = expit(self.coefficients @ self.terms(codes))
-            residual, variance = weights * (yes - chance), weights * chance * (1 - chance)
-            part = np.array([left * residual @ atoms.T, left * variance @ atoms.T, left**2 * variance @ (atoms**2).T])
-            sums = sums + part
-        return sums
+        atoms = self.design.look_up(self.design.atoms, codes)
+        left = np.concatenate([atoms, self._products(atoms)]) if self.products else atoms
+        chance = expit(self.coefficients @ self.terms(codes))
+        residual, variance = weights * (yes - chance), weights * chance * (1 - chance)
+        return np.array([left * residual @ atoms.T, left * variance @ atoms.T, left**2 * variance @ (atoms**2).T])
+
+
+def _over_lines(sums: Callable[..., np.ndarray], response: Response, batch: Batch) -> np.ndarray:
+    answers = response(batch)
+    yes, weights = answers == 1, (answers < 2) * (1.0 if batch.weights is None else batch.weights)
+    parts = slices(len(answers), LINES_AT_ONCE)
+    with single_threaded_blas():
+        return np.sum(
+            in_parallel(lambda part: sums(batch.confounders[:, part], yes[part], weights[part]), parts), axis=0
+        )
 
 
 def fit(batches: Shards, confounders: Sequence[Confounder], response: Response) -> Model:
@@ -89,7 +86,7 @@ def fit(batches: Shards, confounders: Sequence[Confounder], response: Response) 
     model = converge(batches, Model(design, (), start), response)
     room = int(min(no, yes) / EVENTS_PER_TERM / 2) + 1
     for _ in range(PRODUCT_ROUNDS):
-        found = _telling_products(model, batches.total(partial(model.product_sums, response)))
+        found = _telling_products(model, batches.total(partial(_over_lines, model.product_sums, response)))
         if not (found := found[: min(PRODUCTS_PER_ROUND, room - len(model.products))]):
             break
         grown = Model(design, (*model.products, *found), np.pad(model.coefficients, (0, len(found))))
@@ -102,14 +99,15 @@ def converge(batches: Shards, model: Model, response: Response) -> Model:
     penalty = np.append(1e-6, np.full(len(model.coefficients) - 1, PENALTY))
     best, step = -np.inf, np.zeros(len(penalty))
     for _ in range(40):
-        sums, coefficients = batches.total(partial(model.newton_sums, response)), model.coefficients
+        sums, coefficients = batches.total(partial(_over_lines, model.newton_sums, response)), model.coefficients
         objective = sums[-1, 0] - penalty @ coefficients**2 / 2
         if objective < best:
             step = step / 2
             model = replace(model, coefficients=coefficients - step)
             continue
         gradient = sums[-2] - penalty * coefficients
-        best, step = objective, np.linalg.solve(sums[:-2] + np.diag(penalty), gradient)
+        with single_threaded_blas():
+            best, step = objective, np.linalg.solve(sums[:-2] + np.diag(penalty), gradient)
         model = replace(model, coefficients=coefficients + step)
         if gradient @ step < 0.5:  # the step was within sampling error, so the next would be negligible
             break

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, require_columns
+from ..errors import Caution, InputError, require_columns
 from ..limits import MAX_TOTAL_COUNT, refuse_above
 from ..progress import stage
 from ..settings import Settings
@@ -103,8 +103,10 @@ def survey(data: Any, settings: Settings) -> Survey:
         raise InputError(f"No actionable column can make rules. {' '.join(reasons)} Choose other columns.")
     notes += reasons
     notes += [
-        f"{name} looks like a repeated identifier ({profiles[name].distinct:,} values in {rows:,} rows). "
-        f"The guarantee needs independent rows: keep one row for each {name}."
+        Caution(
+            f"{name} looks like a repeated identifier ({profiles[name].distinct:,} values in {rows:,} rows). "
+            f"The guarantee needs independent rows: keep one row for each {name}."
+        )
         for name in identifiers
         if name in profiles and repeats_an_identifier(profiles[name])
     ]

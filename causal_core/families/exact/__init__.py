@@ -31,8 +31,9 @@ def _judge(case: Case) -> Estimates:
     lower, upper = difference_limits(rates, case.level)
     # The verdict is the test's. The interval is stretched to reach 0, or cut just short of it, to say the same.
     rejected = np.minimum(p_value * case.divisor, 1) <= case.delta
-    lower = np.where(rejected & (statistic > 0), np.maximum(lower, statistic * 1e-6), lower)
-    upper = np.where(rejected & (statistic < 0), np.minimum(upper, statistic * 1e-6), upper)
+    just_short = np.clip(statistic / 100, -1e-4, 1e-4)
+    lower = np.where(rejected & (statistic > 0), np.maximum(lower, just_short), lower)
+    upper = np.where(rejected & (statistic < 0), np.minimum(upper, just_short), upper)
     return Estimates(statistic, np.zeros_like(statistic), lower, upper, p_value).stretched_to_null(~rejected)
 
 

@@ -36,6 +36,19 @@ def log_upper_tails(tables: Tables) -> np.ndarray:
     return found
 
 
+def null_distribution(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
+    """The values that ΣA of one rule can take within 7σ or so of its mean, and their chances."""
+    mean = float((tables.n1 * tables.events * tables.per_n).sum())
+    size = 2 * int(7 * math.sqrt(stratum_variance(tables).sum()) + 12)
+    spectrum, start = np.ones(size // 2 + 1, complex), 0
+    for n1, events, n in np.hstack([tables.n1, tables.events, tables.n]).astype(np.int64).tolist():
+        first, chances, _ = _tilted(n1, events, n, 0.0)
+        spectrum *= np.fft.rfft(np.bincount(np.arange(len(chances)) % size, chances, size))
+        start += first
+    values = round(mean) + np.arange(-size // 2, size // 2)
+    return values, np.maximum(np.fft.irfft(spectrum, size)[(values - start) % size], 0)
+
+
 @register_jitable
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)

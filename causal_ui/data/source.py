@@ -1,0 +1,203 @@
+"""Where the data come from: an upload, an example or a simulation."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from causal_core import InputError
+from causal_core.errors import require_columns
+from causal_core.examples import EXAMPLES, Dataset, simulated
+from causal_core.overview import guess_roles, profile_columns
+from causal_core.reading import ReadOptions, read_file, sheet_names
+from causal_core.saved import Analysis
+from causal_core.structures import EDGES, Structure
+
+from ..feedback import input_errors, progress_bar
+from ..state import load, showing, workspace
+from ..text import escape
+
+MOST_SIMULATED_ROWS = 5_000_000
+_OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
+    "header": ("Header", {True: "the first line names the columns", False: "there is no header"}),
+    "delimiter": ("Delimiter", {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}),
+    "decimal": ("Decimal mark", {".": "point, as in 1,234.5", ",": "comma, as in 1.234,5"}),
+    "encoding": (
+        "Encoding",
+        {name: name for name in ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")},
+    ),
+    "day_first": ("Dates", {True: "day first", False: "month first"}),
+}
+
+
+@dataclass
+class Upload:
+    """Kept in memory, to be read again with other options."""
+
+    name: str
+    content: bytes
+    options: ReadOptions
+    error: str = ""
+    is_read: bool = False
+
+
+def choose_source() -> None:
+    upload, example, simulation = st.tabs(["Upload a file", "Pick an example", "Simulate"], key="source")
+    with upload:
+        _upload()
+    with example:
+        title = workspace().dataset.title
+        chosen = showing("example", title if title in EXAMPLES else None, lambda name: name and load(EXAMPLES[name]()))
+        st.selectbox("Example", EXAMPLES, index=None, placeholder="Choose one", width=480, **chosen)
+    with simulation, input_errors():
+        _simulation()
+
+
+def _upload() -> None:
+    def received() -> None:
+        if file := st.session_state["file"]:
+            st.session_state["upload"] = Upload(file.name, file.getvalue(), ReadOptions())
+
+    label = "CSV or other delimited text (gzipped too), Excel, Parquet or Stata. It stays in the memory of the machine that runs this page."
+    st.file_uploader(label, key="file", on_change=received)
+    if (upload := st.session_state.get("upload")) is None:
+        return
+    if not upload.is_read:
+        _read(upload)
+    if upload.error:
+        st.error(escape(upload.error), icon=":material/error:")
+    if upload.error or workspace().reading:
+        _how_it_was_read(upload)
+
+
+def _read(upload: Upload) -> None:
+    """A file that cannot be read leaves the present data and choices as they are."""
+    try:
+        with st.spinner("Reading the file…", show_time=True):
+            reading = read_file(upload.content, name=upload.name, options=upload.options)
+    except InputError as error:
+        upload.error, upload.is_read = str(error), True
+        return
+    old = workspace()
+    with progress_bar():
+        profiles = profile_columns(reading.frame)
+        same_columns = old.reading is not None and list(old.dataset.frame.columns) == list(reading.frame.columns)
+        choices = old.choices if same_columns else guess_roles(reading.frame, profiles)
+        new = load(Dataset(upload.name, reading.frame, choices, graph=old.graph if same_columns else ""))
+        new.reading, new.read_options, new.remembered["profiles"] = reading, upload.options, (None, profiles)
+        new.roles_are_a_guess = old.roles_are_a_guess or not same_columns
+        upload.error, upload.is_read = "", True
+
+
+def _override(**changes: Any) -> None:
+    upload = st.session_state["upload"]
+    upload.options, upload.is_read = replace(upload.options, **changes), False
+
+
+def _how_it_was_read(upload: Upload) -> None:
+    reading = None if upload.error else workspace().reading
+    if reading and reading.notes:
+        st.text("\n".join(f"• {note}" for note in reading.notes))
+    with (
+        st.expander("How the file was read, and overrides", expanded=bool(upload.error)),
+        st.container(horizontal=True),
+    ):
+        overrides = dict(_OVERRIDES)
+        if sheets := reading.sheets if reading else _sheets(upload):
+            overrides = {"sheet": ("Sheet", {name: name for name in sheets}), **overrides}
+            del overrides["delimiter"], overrides["encoding"]
+        for name, (title, names) in overrides.items():
+            used, given = getattr(reading.options, name) if reading else None, getattr(upload.options, name)
+            options = {
+                None: "automatic" + ("" if used is None or given is not None else f": {names.get(used, used)}"),
+                **names,
+            }
+            options.setdefault(given, str(given))
+            tie = showing(
+                f"read_{name}",
+                options[given],
+                lambda text, name=name, options=options: _override(
+                    **{name: next(value for value in options if options[value] == text)}
+                ),
+            )  # type: ignore[misc]
+            st.selectbox(title, options.values(), width=290, **tie)
+        skipped = f"automatic: {reading.options.skip_rows or 0}" if reading else "automatic"
+        tie = showing("read_skip_rows", upload.options.skip_rows, lambda count: _override(skip_rows=count))
+        st.number_input("Lines above the header", 0, 1_000_000, None, placeholder=skipped, width=290, **tie)
+
+
+def _sheets(upload: Upload) -> list[str]:
+    try:
+        return sheet_names(upload.content, upload.name)
+    except InputError:
+        return []  # the reading's own error is already on the page
+
+
+def _simulation() -> None:
+    def arrows(name: str) -> str:
+        return f"{name}: {', '.join(f'{cause} → {effect}' for cause, effect in EDGES[name])}"
+
+    kept: dict[str, Any] = {"persist_state": "session"}
+    with st.form("simulation", border=False):
+        with st.container(horizontal=True):
+            name = st.selectbox(
+                "Structure", EDGES, index=1, format_func=arrows, key="simulate_structure", width=240, **kept
+            )
+            rows = st.number_input("Rows", 10, MOST_SIMULATED_ROWS, 1000, 1000, key="simulate_rows", width=170, **kept)
+            noise_columns = st.number_input(
+                "Extra columns of noise", 0, 40, 0, key="simulate_columns", width=170, **kept
+            )
+            seed = st.number_input("Seed", 0, 10**9, 0, key="simulate_seed", width=140, **kept)
+        with st.container(horizontal=True, gap="medium"):
+            labels = {f"coin_{node.lower()}": f"Chance that {node} is 1 by itself" for node in "XZY"}
+            labels |= {"noise": "Chance that a value flips", "direct": "Direct effect of X on Y"}
+            options = {
+                option: st.slider(
+                    label,
+                    -1.0 if option == "direct" else 0.0,
+                    1.0,
+                    getattr(Structure, option),
+                    key=f"simulate_{option}",
+                    width=170,
+                    **kept,
+                )
+                for option, label in labels.items()
+            }
+        if st.form_submit_button("Simulate these data"):
+            load(simulated(Structure(name, **options), rows, seed, noise_columns))
+
+
+def load_saved_settings() -> None:
+    """A form whose file, once given, replaces the roles, knobs and graph."""
+
+    def received() -> None:
+        st.session_state["saved"] = (file := st.session_state["settings_file"]) and file.getvalue()
+
+    st.file_uploader(
+        "A settings file saved from the Rules page or the command line",
+        "json",
+        key="settings_file",
+        on_change=received,
+        max_upload_size=1,
+    )
+    if content := st.session_state.pop("saved", None):
+        with input_errors():
+            _apply(Analysis.from_json(content))
+            st.rerun()
+
+
+def _apply(saved: Analysis) -> None:
+    upload = st.session_state.get("upload")
+    if upload and (upload.error or workspace().reading) and upload.options != saved.reading:
+        again = replace(upload, options=saved.reading)
+        _read(again)
+        if again.error:
+            raise InputError(again.error)
+        st.session_state["upload"] = again
+    space, settings = workspace(), saved.settings
+    require_columns(
+        [*settings.columns, *settings.cuts, *settings.nominal, *settings.orders], space.dataset.frame.columns
+    )
+    space.choices.update(vars(settings))
+    space.graph, space.roles_are_a_guess = saved.graph, False
+    st.toast("The saved settings are loaded.")

@@ -1,0 +1,79 @@
+"""The heading and the row of controls that the result pages share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from causal_core.families import FAMILIES
+from causal_core.limits import MAX_LENGTH
+from causal_core.settings import BOUNDS
+
+from .state import bound_to, workspace
+from .text import escape
+
+DELTAS = (0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+TRIALS = (1, 10, 30, 100, 300, 1000, 3000, 10_000)
+SUPPORTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
+_HELP = {
+    "family": "How a rule is tested. Exact needs the fewest rows. F_R, F₄ and F_e use Rademacher averages. The baseline promises nothing.",
+    "bound": "Which Rademacher bound sets the width: the basic one, or the one that uses the variance.",
+    "delta": "The chance that even one of all the rules tried is called significant by a fluke.",
+    "n_trials": "How many sets of random signs estimate the Rademacher average. More trials narrow the intervals, up to a point.",
+    "min_support": "A rule is shown only if at least this share of the rows satisfies it, and as many do not.",
+    "max_length": "The most conditions in one rule. Longer rules find more, and make each rule harder to prove.",
+}
+# Where there is room, the controls stay in view while the page scrolls. The colours are those of config.toml.
+_STICKY = """<style>
+.st-key-knobs { padding: 0.4rem 0; border-bottom: 1px solid #8883; background: light-dark(#ffffff, #14171c); }
+@media (min-width: 1100px) and (min-height: 600px) { div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; } }
+</style>"""
+
+
+def heading(title: str) -> None:
+    """The page's name, and the data that it is about."""
+    dataset = workspace().dataset
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        name = f"**{escape(dataset.title[:60])}** · change data or roles"
+        st.page_link("pages/data.py", label=name, icon=":material/table:", help=dataset.about or None)
+
+
+def knobs(*, choose_method: bool = True) -> None:
+    family = FAMILIES[workspace().choices["family"]]
+    unused = choose_method and family.functions is None
+    st.html(_STICKY)
+    with st.container(key="knobs", horizontal=True, gap="small"):
+
+        def cell(width: int, only_rademacher: bool = False) -> Any:
+            box = st.container(width=width, gap=None)
+            control = box.container()
+            if only_rademacher and unused:
+                box.caption(f"Not used by {family.title.split()[0]}")
+            return control
+
+        def slider(label: str, name: str, steps: tuple[float, ...], show: Callable[[Any], str], width: int) -> None:
+            steps = tuple(sorted({*steps, workspace().choices[name]}))  # saved settings may hold any value
+            rademacher = name == "n_trials"
+            options = {"format_func": show, "help": _HELP[name], "disabled": rademacher and unused}
+            cell(width, rademacher).select_slider(label, steps, **options, **bound_to(name))
+
+        if choose_method:
+            cell(150).selectbox(
+                "Family",
+                FAMILIES,
+                format_func=lambda name: FAMILIES[name].title,
+                help=_HELP["family"],
+                **bound_to("family"),
+            )
+            cell(110, True).selectbox("Bound", BOUNDS, help=_HELP["bound"], disabled=unused, **bound_to("bound"))
+        slider("Error rate δ", "delta", DELTAS, "{:g}".format, 115)
+        slider("Monte-Carlo trials n", "n_trials", TRIALS, "{:,}".format, 155)
+        slider("Minimum support", "min_support", SUPPORTS, lambda share: f"{100 * share:g}%", 140)
+        cell(105).selectbox(
+            "Rule length",
+            range(1, MAX_LENGTH + 1),
+            format_func="up to {}".format,
+            help=_HELP["max_length"],
+            **bound_to("max_length"),
+        )

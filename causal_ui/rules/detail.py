@@ -1,0 +1,98 @@
+"""One rule in a dialog, and the form that builds a rule by hand."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from causal_core import Result
+from causal_core.detail import Detail
+from causal_core.present import charts, sentences
+from causal_core.table.values import label
+
+from ..feedback import input_errors, progress_bar
+from ..text import code
+
+_QUIET = {"displayModeBar": False}
+
+
+def open_rule(rule: str | Sequence[str], value: Any) -> None:
+    st.session_state["open_rule"] = rule, value
+
+
+def show_open_rule(result: Result) -> None:
+    if wanted := st.session_state.pop("open_rule", None):
+        _dialog(result, *wanted)
+
+
+def rule_builder(result: Result) -> None:
+    st.caption("Your rule is judged as one of all the rules searched, because you have already seen their results.")
+    target = result.search.table.target
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        conditions = st.multiselect(
+            "Conditions", result.search.language.conditions, max_selections=result.settings.max_length, select_all=False
+        )
+        values = [target.values[code] for code in target.in_use]
+        value = st.selectbox("For the target value", values, format_func=label, width=180) if len(values) > 1 else None
+        st.button("Test this rule", disabled=not conditions, on_click=open_rule, args=(conditions, value))
+
+
+@st.dialog("One rule in detail", width="large")
+def _dialog(result: Result, rule: str | Sequence[str], value: Any) -> None:
+    with input_errors():
+        with progress_bar():
+            found = result.detail(rule, value)
+        first, *others = sentences.about_rule(result, found, code)
+        st.markdown(f"**{first}** {' '.join(others)}")
+        left, right = st.columns(2, gap="large")
+        with left:
+            _counts(result, found)
+        if found.rows["overlap"].iloc[-1] > 0:
+            right.markdown("##### Crude against adjusted" if result.adjusted else "##### The interval", anchors=False)
+            right.plotly_chart(
+                charts.interval_chart(result, found.rows.assign(rule="")), config=_QUIET, alt="The rule's intervals"
+            )
+            _evidence(result, found)
+
+
+def _counts(result: Result, found: Detail) -> None:
+    st.markdown(f"##### Rows with and without {code(sentences.outcome(result, found.target_value))}", anchors=False)
+    counts = found.counts.set_axis(["with", "without"], axis="columns")
+    share = st.column_config.NumberColumn("share with", format="percent")
+    st.dataframe(
+        counts.assign(share=counts["with"] / counts.sum(axis="columns")),
+        column_config={"share": share},
+        alt="The 2×2 counts",
+    )
+    if result.adjusted:
+        st.markdown(
+            f"Overlap: {found.rows['overlap'].iloc[-1]:.0%} of the rule's rows have a comparison in their stratum."
+        )
+    if isinstance(owner := found.rows["explained_by"].iloc[-1], str):
+        st.markdown(f"It is folded under the finding {code(owner)}.")
+
+
+def _evidence(result: Result, found: Detail) -> None:
+    left, right = st.columns(2, gap="large")
+    left.markdown("##### What chance alone would give", anchors=False)
+    left.plotly_chart(charts.null_chart(found), config=_QUIET, alt="The null distribution, with the observed value")
+    chance = f"{found.p_value:.2g}" if found.p_value else "below 1e-300"
+    left.caption(
+        f"The exact p-value is {chance}. To be significant among {found.tests:,} tests it must be at most {result.settings.delta / found.tests:.2g}."
+    )
+    right.markdown("##### Where the interval's width comes from", anchors=False)
+    right.plotly_chart(charts.width_chart(found), config=_QUIET, alt="The parts of the interval's width")
+    st.markdown("##### What a hidden confounder would need", anchors=False)
+    st.markdown(sentences.hidden_confounder(found))
+    if result.adjusted:
+        st.markdown("##### The effect in each stratum", anchors=False)
+        st.plotly_chart(charts.strata_chart(found), config=_QUIET, alt="The effect in each stratum")
+        usable = len(found.strata.dropna())
+        most = f" These are the {charts.MOST_STRATA} weightiest of {usable:,}." if usable > charts.MOST_STRATA else ""
+        st.caption(f"A larger marker weighs more.{most}")
+        percent = st.column_config.NumberColumn(format="percent")
+        shown = found.strata.nlargest(1000, "weight").sort_index().rename(columns=lambda name: name.replace("_", " "))
+        formats = dict.fromkeys(("rate with rule", "rate without", "effect", "weight"), percent)
+        st.expander("The strata as a table").dataframe(
+            shown, column_config=formats, hide_index=True, placeholder="", alt="The strata"
+        )
