@@ -1,7 +1,7 @@
 """Everything about one rule: its tables, its exact test, its interval's parts and its E-value."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from .counting.tables import Tables
+from .counting.tables import Tables, sums
 from .errors import InputError
 from .families import Family
 from .families.base import Case
 from .families.bounds import Bound
-from .families.exact.interval import arms
 from .families.exact.tail import null_distribution, p_values
 from .language import Language
 from .panels import Panel, judge, to_frame
@@ -80,7 +79,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
     )
     tables = case.evidence.tables(np.array([place]))
     tables = tables if value == case.evidence.outcome else tables.for_other_value()
-    rates, verdict = arms(tables), points.iloc[-1]
+    rates, verdict = sums(tables), points.iloc[-1]
     rate1, rate0 = float(rates.rate1[0]), float(rates.rate0[0])
     nearest_limit = float(np.clip(0, verdict["lower"], verdict["upper"]))
     return Detail(
@@ -94,7 +93,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
         ),
         null_distribution=_null_distribution(tables),
         observed=rate1 - rate0,
-        p_value=float(p_values(tables).value[0]),
+        p_value=float(p_values(tables)[0]),
         tests=int(case.divisor[place]),
         width={name: part * scale[-1] for name, part in _width(result.family, case, last, place).items()},
         risk_ratio=_ratio(rate1, rate0),
@@ -140,25 +139,26 @@ def _counts(t: Tables) -> pd.DataFrame:
     return pd.DataFrame(cells, index=["rule holds", "rule fails"], columns=["target value", "other values"])
 
 
-def _strata(t: Tables, describe: Any) -> pd.DataFrame:
-    both = t.has_both_arms[:, 0]
-    frame = pd.DataFrame(
+def _strata(t: Tables, describe: Callable[[int], str]) -> pd.DataFrame:
+    counts = pd.DataFrame({"a": t.a[:, 0], "n1": t.n1[:, 0], "c": t.c[:, 0], "n0": t.n0[:, 0]})[t.n[:, 0] > 0]
+    a, n1, c, n0 = (counts[name] for name in counts)
+    weight = n1 * n0 / (n1 + n0)
+    return pd.DataFrame(
         {
-            "stratum": [describe(index) for index in range(len(both))],
-            "rows_with_rule": t.n1[:, 0].astype(np.int64),
-            "rate_with_rule": np.where(t.n1 > 0, t.rate1, np.nan)[:, 0],
-            "rows_without": t.n0[:, 0].astype(np.int64),
-            "rate_without": np.where(t.n0 > 0, t.rate0, np.nan)[:, 0],
-            "effect": np.where(both, (t.rate1 - t.rate0)[:, 0], np.nan),
-            "weight": t.weight[:, 0] / max(t.weight.sum(), 1e-300),
+            "stratum": counts.index.map(describe),
+            "rows_with_rule": n1.astype(int),
+            "rate_with_rule": a / n1,
+            "rows_without": n0.astype(int),
+            "rate_without": c / n0,
+            "effect": a / n1 - c / n0,
+            "weight": weight / (weight.sum() or 1),
         }
     )
-    return frame[t.n[:, 0] > 0]
 
 
-def _null_distribution(t: Tables) -> pd.DataFrame:
-    values, chances = null_distribution(t)
-    difference = (values - (t.a.sum() - t.excess[0])) / max(t.weight.sum(), 1e-300)
+def _null_distribution(tables: Tables) -> pd.DataFrame:
+    (values, chances), totals = null_distribution(tables), sums(tables)
+    difference = (values - (totals.a - totals.excess)) / np.maximum(totals.weight, 1e-300)
     likely = chances > 1e-5 * chances.max()
     return pd.DataFrame({"difference": difference[likely], "chance": chances[likely]})
 

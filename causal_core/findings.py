@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy.special import ndtri
 
 from .counting.evidence import Evidence
-from .families.exact import deviation
+from .families.exact.approximate import z_scores
 from .progress import slices
 from .strata.crossing import by_rule, cross
 
@@ -48,9 +48,9 @@ class Strengths:
             if evidence is None:
                 found = np.full(len(new), np.nan)
             elif kept:
-                found = replace(evidence, rules=new).measure(deviation).z
+                found = z_scores(replace(evidence, rules=new))
             else:
-                found = evidence.evaluate(deviation, new).z
+                found = z_scores(evidence, new)
             order = np.argsort(np.append(known, new), kind="stable")
             self._known[kept] = known, values = np.append(known, new)[order], np.append(values, found)[order]
         return values[np.searchsorted(known, rules)]

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .counting.tables import basics
 from .families.base import Case, Estimates, Family
 from .language import Language
 
@@ -58,7 +57,7 @@ class Panel:
 
 def judge(family: Family, case: Case, values: Sequence[int], adjusted: bool) -> list[Panel]:
     """A panel for each of the values: the evidence's own, or the other value of a two-valued target."""
-    base, own = case.measure(basics), family.judge(case)
+    base, own = case.sums, family.judge(case)
     untestable = base.weight == 0
     panels = []
     for value in values:
@@ -96,7 +95,7 @@ def to_frame(
     panels: Sequence[Panel], language: Language, values: Sequence[Any], *, mark_screened: bool
 ) -> pd.DataFrame:
     case, copies = panels[0].case, len(panels)
-    totals, count = case.measure(basics), len(case.which)
+    totals, count = case.sums, len(case.which)
     estimates = Estimates(*map(interleaved, zip(*(panel.estimates for panel in panels), strict=True)))
     rules, explained_by = np.repeat(panels[0].rules, copies), interleaved([panel.explained_by for panel in panels])
     adjusted = np.tile([panel.adjusted for panel in panels], count)

@@ -8,7 +8,6 @@ import numpy as np
 
 from .counting.evidence import NO_STRATA, Evidence
 from .counting.signs import MonteCarlo
-from .counting.tables import basics
 from .errors import Caution
 from .families import FAMILIES
 from .families.base import Case, SampleFunctions
@@ -32,7 +31,7 @@ class Prepared:
     """What no knob changes. It holds codes only, so the user's table can be freed or edited."""
 
     rows: int
-    lines: int  # in the largest batch
+    lines: tuple[int, ...]  # in each batch
     target: Target
     actionable: tuple[Coding, ...]
     adjustment: Adjustment
@@ -44,7 +43,7 @@ class Prepared:
         copies = near_copies(adjustment.batches, survey.target.coding, survey.actionable)
         warning = "{} all but copies the target. If it is recorded after the outcome, leave it out."
         notes = (*survey.notes, *(Caution(warning.format(name)) for name in copies), *adjustment.notes)
-        return Prepared(survey.rows, max(survey.lines), survey.target, survey.actionable, adjustment, notes)
+        return Prepared(survey.rows, tuple(survey.lines), survey.target, survey.actionable, adjustment, notes)
 
 
 def count_rules(table: Survey | Prepared, max_length: int, adjusted: bool) -> int:
@@ -98,7 +97,7 @@ class Search:
     def run(self, settings: Settings) -> Verdicts:
         family = FAMILIES[settings.family]
         with stage(f"Counting {self.language.size:,} rules"):
-            totals = next(iter(self.evidence.values())).measure(basics)
+            totals = next(iter(self.evidence.values())).sums
             least = max(1, settings.min_support * self.table.rows * (1 - 1e-12))
             reported = np.flatnonzero(np.minimum(totals.n1, totals.n0) >= least)
             cases = {

@@ -1,8 +1,8 @@
-"""The tables of a language's rules for one target value and one set of strata, counted when they are needed."""
+"""The tables of some rules for one target value and one set of strata, counted when they are needed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,9 +12,9 @@ from ..progress import each, in_parallel, slices
 from ..table.encode import Batch
 from ..table.shards import Shards
 from .bitsets import count_rows
-from .tables import Tables
+from .tables import Sums, Tables, sums
 
-Measures = TypeVar("Measures", bound=tuple)  # a NamedTuple of arrays, each with an entry for each rule
+T = TypeVar("T")
 TABLES_PER_PASS = 8_000_000
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
 
@@ -38,20 +38,6 @@ def layers(batch: Batch, outcome: int, strata: Strata) -> np.ndarray:
     return 2 * stratum + ((batch.target == outcome) & (stratum < strata.size))
 
 
-@dataclass(frozen=True)
-class _Counts:
-    inside: np.ndarray  # rules × layers
-    present: np.ndarray  # margins × layers
-    margin_of: np.ndarray
-    everyone: np.ndarray
-
-    def tables(self, rules: Any) -> Tables:
-        inside = self.inside[rules]
-        outside = self.present[self.margin_of[rules]] - inside
-        b, a, d, c = (side[:, layer::2].T.astype(float, order="C") for side in (inside, outside) for layer in (0, 1))
-        return Tables(a, a + b, c, c + d, (self.everyone[::2] + self.everyone[1::2])[:, None].astype(float))
-
-
 @dataclass(frozen=True, eq=False)
 class Evidence:
     batches: Shards
@@ -59,56 +45,54 @@ class Evidence:
     language: Language
     outcome: int
     strata: Strata
-    rules: np.ndarray  # positions in the language
+    rules: np.ndarray  # positions in the language; `which`, below, picks among these
+    _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def measure(self, function: Callable[[Tables], Measures], which: np.ndarray | None = None) -> Measures:
-        """A function of the tables, worked out once for all the rules; `which` picks among its entries."""
-        if function not in self._measured:
-            self._measured[function] = self.evaluate(function, np.arange(len(self.rules)))
-        found = self._measured[function]
-        return (
-            found if which is None or len(which) == len(self.rules) else type(found)(*(part[which] for part in found))
-        )
-
-    def evaluate(self, function: Callable[[Tables], Measures], which: np.ndarray, block: int | None = None) -> Measures:
-        """A function of the tables of some of the rules, not remembered."""
-        block = block or max(32, TABLES_PER_BLOCK // self.strata.size)
-
-        def one_pass(part: slice) -> Measures:
-            if len(self.rules) * self.strata.size <= TABLES_PER_PASS:
-                counts, positions = self._all_counts, which[part]
-            else:
-                counts, positions = self._count(self.rules[which[part]]), np.arange(part.stop - part.start)
-            return _join(
-                in_parallel(lambda some: function(counts.tables(positions[some])), slices(len(positions), block))
-            )
-
-        passes = slices(len(which), TABLES_PER_PASS // self.strata.size)
-        return _join(list(each(one_pass, passes, len(passes))))
-
-    def tables(self, which: np.ndarray) -> Tables:
-        return self._count(self.rules[which]).tables(slice(None))
-
-    @cached_property
-    def _measured(self) -> dict[Any, Any]:
-        return {}
+    def remember(self, function: Callable[["Evidence"], T]) -> T:
+        if function not in self._remembered:
+            self._remembered[function] = function(self)
+        return self._remembered[function]
 
     @property
-    def _all_counts(self) -> _Counts:
-        if _Counts not in self._measured:
-            self._measured[_Counts] = self._count(self.rules)
-        return self._measured[_Counts]
+    def sums(self) -> Sums:
+        return self.remember(_sums)
 
-    def _count(self, rules: np.ndarray) -> _Counts:
+    def evaluate(self, function: Callable[..., T], which: np.ndarray | None = None, *, blocks: int = 1) -> T:
+        """A function from Tables to an array, or a NamedTuple of arrays, with an entry for each rule.
+
+        A compiled function needs no cache-sized pieces, and can take several `blocks` at once.
+        """
+        size, count = self.strata.size, len(self.rules if which is None else which)
+
+        def one_pass(part: slice) -> T:
+            tables = self.tables(part if which is None else which[part])
+            pieces = slices(len(tables.inside), max(32, blocks * TABLES_PER_BLOCK // size))
+            return _join(in_parallel(lambda some: function(tables.take(some)), pieces))
+
+        passes = slices(count, TABLES_PER_PASS // size)
+        return _join(list(each(one_pass, passes, len(passes))))
+
+    def tables(self, which: Any) -> Tables:
+        if len(self.rules) * self.strata.size <= TABLES_PER_PASS:
+            return self.remember(_all_tables).take(which)
+        return self._count(self.rules[which])
+
+    def _count(self, rules: np.ndarray) -> Tables:
         margins, margin_of = self.language.margins(rules)
-        term_rows = np.concatenate(
-            [self.language.rules[rules], margins, np.zeros_like(margins, shape=(1, margins.shape[1]))]
-        )
+        everyone = np.zeros((1, margins.shape[1]), margins.dtype)
+        term_rows = np.concatenate([self.language.rules[rules], margins, everyone])
         dtype = np.int32 if self.rows < 2**31 else np.int64
-        counts = self.batches.total(
-            partial(_count_batch, self.outcome, self.strata, self.language.terms, term_rows, dtype)
-        )
-        return _Counts(counts[: len(rules)], counts[len(rules) : -1], margin_of, counts[-1])
+        count = partial(_count_batch, self.outcome, self.strata, self.language.terms, term_rows, dtype)
+        counts = self.batches.total(count).reshape(len(term_rows), self.strata.size, 2)
+        return Tables(counts[: len(rules)], counts[len(rules) : -1], margin_of, counts[-1].sum(axis=1, keepdims=True))
+
+
+def _all_tables(evidence: Evidence) -> Tables:
+    return evidence._count(evidence.rules)
+
+
+def _sums(evidence: Evidence) -> Sums:
+    return evidence.evaluate(sums, blocks=20)
 
 
 def _count_batch(
@@ -119,4 +103,8 @@ def _count_batch(
 
 
 def _join(parts: Sequence[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], tuple):
+        return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
+    return np.concatenate(parts)

@@ -6,6 +6,7 @@ inside them: with 20 columns in pairs, 120 passes serve all 1,140 triples.
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..language import Language
 from ..limits import MAX_SIGN_CELLS, refuse_above
 
 CELLS_IN_CACHE = 6_000
-CELLS_PER_SLAB = 400_000  # over all layers: 50 MB of sums for each running thread
+# Over all layers, at 128 bytes each. Small slabs stay in the cache; large ones save passes over a table in many batches.
+CELLS_PER_SLAB, CELLS_PER_SLAB_OF_BATCHES = 60_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ class Slab:
     set_of: np.ndarray  # for each of `rules`
 
 
-def plan_slabs(language: Language, lines: int, layers: int) -> list[Slab]:
+def plan_slabs(language: Language, batches: Sequence[int], layers: int) -> list[Slab]:
+    """`batches` holds the number of lines in each."""
+    lines, most_cells = max(batches), CELLS_PER_SLAB if len(batches) == 1 else CELLS_PER_SLAB_OF_BATCHES
     radix = np.array([*(column.size + column.has_missing for column in language.columns), 1])
     sets, set_of_block = np.unique(language.block_columns, axis=0, return_inverse=True)
     cells = radix[sets].prod(axis=1)
@@ -59,13 +63,13 @@ def plan_slabs(language: Language, lines: int, layers: int) -> list[Slab]:
         members[tuple(sorted([*chosen, *spare[: width - len(chosen)]]))].append(index)
 
     filled: list[list[tuple[list[int], int]]] = [[]]
-    room = CELLS_PER_SLAB
+    room = most_cells
     for chosen_bundles, indices in members.items():
         group = [column for index in chosen_bundles for column in bundles[index]]
         for index in indices:
             if filled[-1] and room < cells[index] * layers:
                 filled.append([])
-                room = CELLS_PER_SLAB
+                room = most_cells
             filled[-1].append((group, index))
             room -= cells[index] * layers
     set_of_rule = set_of_block[language.block_of]

@@ -15,6 +15,7 @@ from ..language import ALWAYS
 from ..limits import MAX_SIGN_SUMS, refuse_above
 from ..progress import in_parallel, slices, stage
 from ..table.encode import Batch
+from ..table.shards import Shards
 from . import cells
 from .cells import LANES
 from .evidence import Evidence, Strata, layers
@@ -45,7 +46,7 @@ class MonteCarlo:
     evidence: Evidence
     best_fit: BestFit
     seed: int
-    lines: int  # in the largest batch
+    lines: tuple[int, ...]  # in each batch
     _rounds: dict[int, np.ndarray] = field(default_factory=dict)
 
     def suprema(self, trials: int) -> np.ndarray:
@@ -59,18 +60,17 @@ class MonteCarlo:
         if new := [number for number in rounds if number not in self._rounds]:
             slabs = plan_slabs(language, self.lines, 2 * strata.size)
             tasks = [(number, slab) for number in new for slab in slabs]
+            run = partial(self._run, self.evidence.batches.map(partial(_by_layer, self.evidence.outcome, strata)))
             with stage("Running Monte-Carlo trials"):
-                if self.lines * language.size < 100_000:  # threads would cost more than they save
-                    found = [self._run(task) for task in tasks]
-                else:
-                    found = in_parallel(self._run, tasks)
+                is_tiny = max(self.lines) * language.size < 100_000  # threads would cost more than they save
+                found = list(map(run, tasks)) if is_tiny else in_parallel(run, tasks)
             self._rounds.update(zip(new, np.reshape(found, (len(new), len(slabs), -1, LANES)).max(axis=1), strict=True))
         return np.hstack([self._rounds[number] for number in rounds])[:, :trials] / self.evidence.rows
 
-    def _run(self, task: tuple[int, Slab]) -> np.ndarray:
+    def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
         (number, slab), evidence = task, self.evidence
         key, wide = round_key(self.seed, number), evidence.rows > ROWS_FOR_16_BITS
-        sums = evidence.batches.total(partial(_cell_sums, evidence.outcome, evidence.strata, slab.passes, key, wide))
+        sums = batches.total(partial(_cell_sums, slab.passes, key, wide))
 
         terms = evidence.language.terms
         radix, high = slab.passes.radix[terms.column], terms.high.copy()
@@ -113,16 +113,31 @@ def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) ->
     return signs
 
 
-def _cell_sums(outcome: int, strata: Strata, passes: Passes, key: np.uint64, wide: bool, batch: Batch) -> np.ndarray:
+class _Sorted(NamedTuple):
+    """A batch with the lines of each layer together."""
+
+    lines: np.ndarray  # their numbers in the whole table
+    weights: np.ndarray | None
+    codes: np.ndarray
+    starts: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.lines.nbytes + self.codes.nbytes
+
+
+def _by_layer(outcome: int, strata: Strata, _: int, batch: Batch) -> _Sorted:
     layer = layers(batch, outcome, strata)
     order = np.argsort(layer, kind="stable")
     starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size))).astype(np.uint64)
-    signs = line_signs(key, batch.start + order, None if batch.weights is None else batch.weights[order])
+    weights = None if batch.weights is None else batch.weights[order]
+    return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
+
+
+def _cell_sums(passes: Passes, key: np.uint64, wide: bool, batch: _Sorted) -> np.ndarray:
+    signs, count = line_signs(key, batch.lines, batch.weights), len(batch.starts) - 1
     dtype = np.int16 if signs.dtype == np.int8 else np.int32
-    sums = cells.aligned(2 * strata.size * passes.cells, dtype).reshape(2 * strata.size, passes.cells, LANES)
-    scratch = cells.aligned(2 * passes.widest, dtype)
-    codes = batch.actionable.take(order, axis=1)
-    cells.add_into_cells(
-        codes, signs, starts, passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets, scratch, sums
-    )
+    sums = cells.aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
+    plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
+    cells.add_into_cells(batch.codes, signs, batch.starts, *plan, cells.aligned(2 * passes.widest, dtype), sums)
     return sums.astype(np.int32, copy=False) if wide else sums

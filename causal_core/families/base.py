@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..counting.evidence import Evidence, Measures
+from ..counting.evidence import Evidence
 from ..counting.signs import BestFit
-from ..counting.tables import Tables
+from ..counting.tables import Sums
 from .bounds import Bound, Range
+
+T = TypeVar("T")
 
 
 class Estimates(NamedTuple):
@@ -46,8 +49,16 @@ class Case:
     divisor: np.ndarray  # each rule's level is δ / divisor
     bounds: tuple[Bound, ...] = ()
 
-    def measure(self, function: Callable[[Tables], Measures]) -> Measures:
-        return self.evidence.measure(function, self.which)
+    def measure(self, function: Callable[[Evidence], T]) -> T:
+        """The case's entries of a NamedTuple of arrays, which is worked out once for all the rules, whatever δ is."""
+        found: Any = self.evidence.remember(function)
+        if len(self.which) == len(self.evidence.rules):
+            return found
+        return type(found)(*(part[self.which] for part in found))
+
+    @cached_property
+    def sums(self) -> Sums:
+        return self.measure(_sums)
 
     @property
     def level(self) -> np.ndarray:
@@ -56,6 +67,10 @@ class Case:
     def floor(self, squared_weights: np.ndarray) -> np.ndarray:
         """Hoeffding's half-width for Σ aᵢyᵢ, given Σ aᵢ². It holds although the weights aᵢ come from the data."""
         return np.sqrt(squared_weights * np.log(2 / self.level) / 2)
+
+
+def _sums(evidence: Evidence) -> Sums:
+    return evidence.sums
 
 
 @dataclass(frozen=True)

@@ -5,23 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..counting.evidence import Evidence
 from ..counting.signs import LANES, BestFit, SignTables, largest
-from ..counting.tables import Tables, basics, dot
+from ..counting.tables import Tables
 from ..limits import MAX_ROW_WEIGHTS, refuse_above
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
 
-class Spread(NamedTuple):
-    """Of the row weights p̂(z)/n₁ and p̂(z)/n₀ that make up the effect."""
+class _Weights(NamedTuple):
+    """Rules × strata: the row weights p̂(z)/n₁ and p̂(z)/n₀ that make up the effect."""
 
-    largest: np.ndarray
-    squares: np.ndarray
+    inside: np.ndarray
+    outside: np.ndarray
+    largest: np.ndarray  # of each rule
 
 
-def spread(tables: Tables) -> Spread:
-    heaviest = (tables.share * np.maximum(tables.per_n1, tables.per_n0)).max(axis=0)
-    return Spread(heaviest, dot(tables.share**2, tables.per_n1 + tables.per_n0))
+def _weights(evidence: Evidence) -> _Weights:
+    def of(tables: Tables) -> _Weights:
+        inside, outside = (tables.share / np.maximum(n, 1) for n in (tables.n1, tables.n0))
+        return _Weights(
+            inside.T.astype(np.float32), outside.T.astype(np.float32), np.maximum(inside, outside).max(axis=0)
+        )
+
+    advice = "Lower the rule length (max_length), or choose another family."
+    refuse_above(MAX_ROW_WEIGHTS, len(evidence.rules) * evidence.strata.size, "row weights (rules × strata)", advice)
+    return evidence.evaluate(of)
 
 
 def nominal_range(rows: int, support: float) -> Range:
@@ -30,10 +39,10 @@ def nominal_range(rows: int, support: float) -> Range:
 
 
 def _range(cases: Sequence[Case], support: float) -> Range:
-    rows, spreads = cases[0].evidence.rows, [case.measure(spread) for case in cases]
+    rows = cases[0].evidence.rows
     nominal = nominal_range(rows, support)
-    z = max(nominal.z, *(found.largest.max(initial=0) for found in spreads))
-    v = max(nominal.v, *(found.squares.max(initial=0) / rows for found in spreads))
+    z = max(case.evidence.remember(_weights).largest[case.which].max(initial=nominal.z) for case in cases)
+    v = max((case.sums.effect_squares / rows).max(initial=nominal.v) for case in cases)
     note = (
         f"One thin arm of a stratum widened F_e's range {z / nominal.z:.3g} times, and with it every rule's interval."
     )
@@ -42,31 +51,20 @@ def _range(cases: Sequence[Case], support: float) -> Range:
 
 def _judge(case: Case) -> Estimates:
     rows = case.evidence.rows
-    floor = case.floor(case.measure(spread).squares) / rows
-    return around(case.measure(basics).effect / rows, np.maximum(case.bounds[0].epsilon, floor))
-
-
-class _Weights(NamedTuple):
-    inside: np.ndarray  # rules × strata
-    outside: np.ndarray
-
-
-def _weights(tables: Tables) -> _Weights:
-    return _Weights(*((tables.share * per_row).T.astype(np.float32) for per_row in (tables.per_n1, tables.per_n0)))
+    floor = case.floor(case.sums.effect_squares) / rows
+    return around(case.sums.effect / rows, np.maximum(case.bounds[0].epsilon, floor))
 
 
 def _best_fit(case: Case) -> BestFit:
     evidence = case.evidence
-    advice = "Lower the rule length (max_length), or choose another family."
-    refuse_above(MAX_ROW_WEIGHTS, len(evidence.rules) * evidence.strata.size, "row weights (rules × strata)", advice)
-    adjusted, totals = evidence.measure(_weights), evidence.measure(basics)
-    unadjusted = _Weights(*((1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (totals.n1, totals.n0)))
+    adjusted = evidence.remember(_weights)[:2]
+    unadjusted = tuple((1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (evidence.sums.n1, evidence.sums.n0))
     reported = np.zeros(len(evidence.rules), bool)
     reported[case.which] = True
 
-    def fit(weights: _Weights, rules: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
-        sums = np.einsum("rs,srt->rt", weights.inside[rules], inside.astype(np.float32))
-        sums -= np.einsum("rs,srt->rt", weights.outside[rules], outside.astype(np.float32))
+    def fit(weights: Sequence[np.ndarray], rules: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        sums = np.einsum("rs,srt->rt", weights[0][rules], inside.astype(np.float32))
+        sums -= np.einsum("rs,srt->rt", weights[1][rules], outside.astype(np.float32))
         return largest(sums if reported[rules].all() else sums[reported[rules]])
 
     def best_fit(signs: SignTables) -> np.ndarray:

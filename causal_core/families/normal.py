@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from ..counting.evidence import Evidence
 from ..counting.tables import Tables, dot
 from .base import Case, Estimates, Family, around
 
@@ -20,8 +21,12 @@ def _smoothed(t: Tables) -> _Smoothed:
     return _Smoothed(effect, dot(share, 1 / np.sqrt(t.n1 + 2) + 1 / np.sqrt(t.n0 + 2)) / 2)
 
 
+def _all_smoothed(evidence: Evidence) -> _Smoothed:
+    return evidence.evaluate(_smoothed)
+
+
 def _judge(case: Case) -> Estimates:
-    smoothed = case.measure(_smoothed)
+    smoothed = case.measure(_all_smoothed)
     return around(smoothed.effect, -ndtri(case.delta / 2) * smoothed.error)
 
 

@@ -1,32 +1,20 @@
 """F_R: the share of rows where rule and target agree, less the share where they disagree (thesis, section 3.3)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..counting.signs import SignTables, largest
-from ..counting.tables import Tables, basics
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
 RANGE = Range(z=1, c=2, v=1)
 
 
-class _Sums(NamedTuple):
-    agreement: np.ndarray
-    excess: np.ndarray
-
-
-def _sums(tables: Tables) -> _Sums:
-    return _Sums((2 * (tables.a - tables.c) + tables.n0 - tables.n1).sum(axis=0), tables.excess)
-
-
 def _judge(case: Case) -> Estimates:
-    sums, rows = case.measure(_sums), case.evidence.rows
-    # statistic − null is 4/m · Σ (A − E[A]), whose row weights 4/m · (σ − n₁/n) have squares that add up to 16/m² · Σ w.
-    floor = case.floor(16 / rows**2 * case.measure(basics).weight)
-    null = (sums.agreement - 4 * sums.excess) / rows
-    return around(sums.agreement / rows, np.maximum(case.bounds[0].epsilon, floor), null)
+    sums, rows = case.sums, case.evidence.rows
+    agreement = 2 * (sums.a - sums.c) + sums.n0 - sums.n1
+    # statistic − null is 4/m · Σ (A − E[A]). Its row weights are 4/m · (σ − n₁/n), with squares that add to 16/m² · Σ w.
+    half_width = np.maximum(case.bounds[0].epsilon, case.floor(16 / rows**2 * sums.weight))
+    return around(agreement / rows, half_width, null=(agreement - 4 * sums.excess) / rows)
 
 
 def _best_fit(signs: SignTables) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import io
 import json
+from typing import Any
 
 import pandas as pd
 
@@ -22,11 +23,11 @@ def to_csv(rules: pd.DataFrame) -> str:
 
 
 def to_json(result: Result) -> str:
-    findings, rules = (
-        rows.to_json(orient="records", date_format="iso", double_precision=15)
-        for rows in (result.findings, result.rules)
-    )
-    return f'{{"notes": {json.dumps(result.notes)}, "findings": {findings}, "rules": {rules}}}\n'
+    def records(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+        return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+    parts = {"notes": result.notes, "findings": records(result.findings), "rules": records(result.rules)}
+    return json.dumps(parts, default=label) + "\n"
 
 
 def to_excel(result: Result) -> bytes:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..counting.tables import basics
 from ..detail import Detail
 from ..result import Result
 from ..table.values import label
@@ -110,8 +109,8 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
             f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} points of {quote(outcome(result, ranking.value))}, "
             f"which is significant. Once adjusted, the gap is {points(scaled['statistic'])} points ({_interval(result, row, scaled)})."
         )
-    totals, weight = panel.case.measure(basics), panel.weight[testable]
-    rate = (totals.events / np.maximum(totals.n1 + totals.n0, 1))[testable]
+    totals, weight = panel.case.sums, panel.weight[testable]
+    rate = ((totals.a + totals.c) / np.maximum(totals.n1 + totals.n0, 1))[testable]
     half_width = (
         (panel.estimates.upper - panel.estimates.lower)[testable] / 2 * result.family.to_effect(weight, result.rows)
     )

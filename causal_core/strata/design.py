@@ -7,12 +7,14 @@ import numpy as np
 
 from ..limits import MAX_MODEL_TERMS, refuse_above
 from ..table.coding import Coding
+from ..table.cuts import round_cuts
 from ..table.profile import Profile
 
 EVENTS_PER_TERM = 10
 MOST_CURVE_TERMS = 160
 FEW_NUMBERS = 6  # up to here, each number gets a term of its own
 LEVELS_THAT_INTERACT = 6
+FEW_CURVES = 30  # up to here, numbers interact through their squares and ranks too
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Confounder:
     coding: Coding
     counts: np.ndarray  # of rows, by code; the last entry counts the missing
     values: np.ndarray | None  # a typical value for each code; None for names
+    middle: int = 0  # the code of a round number near the median: real thresholds tend to be round
 
     @staticmethod
     def of(row: int, coding: Coding, profile: Profile) -> "Confounder":
@@ -38,25 +41,26 @@ class Confounder:
         tame = np.clip(histogram.values, *histogram.values[histogram.ranks(np.array([0.001, 0.999]))])
         tame = np.clip(tame, finite.min(initial=0), finite.max(initial=0)) / np.abs(finite).max(initial=1e-300)
         values = np.bincount(codes, tame * histogram.counts, coding.size) / counts
-        return Confounder(row, coding, np.append(counts, profile.missing), values)
+        middle = np.searchsorted(coding.edges, round_cuts(histogram, np.array([0.5])), side="right").sum() - 1
+        return Confounder(row, coding, np.append(counts, profile.missing), values, max(int(middle), 0))
 
     @property
     def is_curve(self) -> bool:
         return self.values is not None and self.coding.size > FEW_NUMBERS
 
 
+Lookup = tuple[int, np.ndarray]  # a confounder's row, and a terms × codes table
+
+
 @dataclass(frozen=True)
 class Design:
-    """Each table is terms × codes. `atoms` are what products of confounders are made of."""
+    main: tuple[Lookup, ...]  # always in the model; one for each confounder
+    atoms: tuple[Lookup, ...]  # what further terms are made of, alone or multiplied
 
-    rows: tuple[int, ...]
-    main: tuple[np.ndarray, ...]
-    atoms: tuple[np.ndarray, ...]
 
-    def look_up(self, tables: Sequence[np.ndarray], codes: np.ndarray) -> np.ndarray:
-        """Terms × lines, starting with the constant."""
-        found = [table.take(codes[row], axis=1) for row, table in zip(self.rows, tables, strict=True)]
-        return np.concatenate([np.ones((1, codes.shape[1])), *found])
+def look_up(tables: Sequence[Lookup], codes: np.ndarray) -> np.ndarray:
+    """Terms × lines, starting with the constant."""
+    return np.concatenate([np.ones((1, codes.shape[1])), *(table.take(codes[row], axis=1) for row, table in tables)])
 
 
 def design_for(confounders: Sequence[Confounder], events: float) -> Design:
@@ -64,9 +68,13 @@ def design_for(confounders: Sequence[Confounder], events: float) -> Design:
     plain = sum(1 if one.is_curve else one.coding.size for one in confounders)
     refuse_above(MAX_MODEL_TERMS, plain, "terms in the risk score", "Choose fewer confounders.")
     curves = max(sum(one.is_curve for one in confounders), 1)
-    splines = int(min(min(events / EVENTS_PER_TERM - plain, MOST_CURVE_TERMS) / curves, 2 + events**0.2))
-    main = tuple(_main_terms(one, splines) for one in confounders)
-    return Design(tuple(one.row for one in confounders), main, tuple(_atoms(one) for one in confounders))
+    splines = int(min(min(events / EVENTS_PER_TERM - plain, MOST_CURVE_TERMS) / curves, 2 + 1.7 * events**0.2))
+    main = tuple((one.row, _main_terms(one, splines)) for one in confounders)
+    return Design(main, tuple((one.row, _atoms(one, rich=curves <= FEW_CURVES)) for one in confounders))
+
+
+def step_after(one: Confounder, code: int) -> np.ndarray:
+    return _standardised(one, (np.arange(one.coding.size) > code) * 1.0)
 
 
 def _main_terms(one: Confounder, splines: int) -> np.ndarray:
@@ -84,9 +92,11 @@ def _main_terms(one: Confounder, splines: int) -> np.ndarray:
     return np.concatenate(terms)
 
 
-def _atoms(one: Confounder) -> np.ndarray:
+def _atoms(one: Confounder, *, rich: bool) -> np.ndarray:
     if one.is_curve and one.values is not None:
-        return np.array([_standardised(one, one.values), _standardised(one, (_shares(one) > 0.5) * 1.0)])
+        line = _standardised(one, one.values)
+        more = [_standardised(one, line[:-1] ** 2), _standardised(one, _shares(one))] if rich else []
+        return np.array([line, step_after(one, one.middle), *more])
     levels = np.flatnonzero(one.counts)
     if len(levels) == 2:
         levels = levels[:1]

@@ -4,10 +4,11 @@ It is fitted on all rows. That leaves its residuals uncorrelated with its terms,
 a fit on other rows, or on a sample, does not. Newton's method needs only sums over rows, so it runs wherever they are.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 from scipy.special import expit
@@ -18,26 +19,26 @@ from ..table.encode import Batch
 from ..table.profile import Histogram
 from ..table.shards import Shards
 from .crossing import Response
-from .design import EVENTS_PER_TERM, Confounder, Design, design_for
+from .design import EVENTS_PER_TERM, Confounder, Design, Lookup, design_for, look_up, step_after
 
 PENALTY = 1.0
-PRODUCT_ROUNDS = 4
-PRODUCTS_PER_ROUND = 30
+ROUNDS = 4  # of adding the steps and products that the residuals call for
+TERMS_PER_ROUND = 30
+FEW_CONFOUNDERS = 12
+Z_FOR_A_STEP = 4.2  # high, since it is the best of many thresholds
 LINES_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True)
 class Model:
     design: Design
-    products: tuple[tuple[int, ...], ...]  # each a few atoms, by position
     coefficients: np.ndarray
+    products: tuple[tuple[int, ...], ...] = ()  # each one or more atoms, by position
 
     def terms(self, codes: np.ndarray) -> np.ndarray:
-        main = self.design.look_up(self.design.main, codes)
+        main = look_up(self.design.main, codes)
         return (
-            np.concatenate([main, self._products(self.design.look_up(self.design.atoms, codes))])
-            if self.products
-            else main
+            np.vstack([main, *_multiplied(look_up(self.design.atoms, codes), self.products)]) if self.products else main
         )
 
     def score(self, batch: Batch) -> np.ndarray:
@@ -47,8 +48,12 @@ class Model:
             scores = in_parallel(lambda part: self.coefficients @ self.terms(batch.confounders[:, part]), parts)
         return np.concatenate(scores).round(5)
 
-    def _products(self, atoms: np.ndarray) -> np.ndarray:
-        return np.array([atoms[list(product)].prod(axis=0) for product in self.products]).reshape(-1, atoms.shape[1])
+    @cached_property
+    def parents(self) -> tuple[tuple[int, ...], ...]:
+        """Products that one more atom may join: the kept ones and, among a few confounders, each plain pair."""
+        sizes = [len(table) for _, table in self.design.atoms[: len(self.design.main)]]
+        firsts = [1 + sum(sizes[:index]) for index, size in enumerate(sizes) if size and len(sizes) <= FEW_CONFOUNDERS]
+        return (*self.products, *itertools.combinations(firsts, 2))
 
     def newton_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The Hessian, then a row for the gradient, then one that holds the log-likelihood."""
@@ -60,12 +65,27 @@ class Model:
         return np.vstack([terms @ terms.T, gradient, np.full(len(terms), likelihood)])
 
     def product_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For every product t of an atom or a kept product with an atom: Σ t·residual, Σ t·variance, Σ t²·variance."""
-        atoms = self.design.look_up(self.design.atoms, codes)
-        left = np.concatenate([atoms, self._products(atoms)]) if self.products else atoms
+        """For every product t of an atom or a parent with an atom: Σ t·residual, Σ t·variance, Σ t²·variance."""
+        atoms = look_up(self.design.atoms, codes)
+        left = np.vstack([atoms, *_multiplied(atoms, self.parents)])
         chance = expit(self.coefficients @ self.terms(codes))
         residual, variance = weights * (yes - chance), weights * chance * (1 - chance)
         return np.array([left * residual @ atoms.T, left * variance @ atoms.T, left**2 * variance @ (atoms**2).T])
+
+    def code_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Σ residual and Σ variance for each code of each main table, side by side."""
+        chance = expit(self.coefficients @ self.terms(codes))
+        parts = weights * (yes - chance), weights * chance * (1 - chance)
+        return np.hstack(
+            [[np.bincount(codes[row], part, table.shape[1]) for part in parts] for row, table in self.design.main]
+        )
+
+    def with_terms(self, design: Design, products: Sequence[tuple[int, ...]]) -> "Model":
+        return Model(design, np.pad(self.coefficients, (0, len(products))), (*self.products, *products))
+
+
+def _multiplied(atoms: np.ndarray, products: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
+    return [reduce(np.multiply, (atoms[atom] for atom in product)) for product in products]
 
 
 def _over_lines(sums: Callable[..., np.ndarray], response: Response, batch: Batch) -> np.ndarray:
@@ -78,19 +98,23 @@ def _over_lines(sums: Callable[..., np.ndarray], response: Response, batch: Batc
         )
 
 
+@single_threaded_blas()
 def fit(batches: Shards, confounders: Sequence[Confounder], response: Response) -> Model:
     no, yes = batches.total(partial(_tally, response))[:2]
     design = design_for(confounders, min(no, yes))
-    start = np.zeros(1 + sum(map(len, design.main)))
+    start = np.zeros(1 + sum(len(table) for _, table in design.main))
     start[0] = math.log((yes + 0.5) / (no + 0.5))
-    model = converge(batches, Model(design, (), start), response)
+    model = converge(batches, Model(design, start), response)
     room = int(min(no, yes) / EVENTS_PER_TERM / 2) + 1
-    for _ in range(PRODUCT_ROUNDS):
-        found = _telling_products(model, batches.total(partial(_over_lines, model.product_sums, response)))
-        if not (found := found[: min(PRODUCTS_PER_ROUND, room - len(model.products))]):
+    for _ in range(ROUNDS):
+        steps = _telling_steps(model, confounders, batches.total(partial(_over_lines, model.code_sums, response)))
+        products = _telling_products(model, batches.total(partial(_over_lines, model.product_sums, response)))
+        first = 1 + sum(len(table) for _, table in model.design.atoms)
+        found = [(first + index,) for index in range(len(steps))] + products
+        if not (found := found[: min(TERMS_PER_ROUND, room - len(model.products))]):
             break
-        grown = Model(design, (*model.products, *found), np.pad(model.coefficients, (0, len(found))))
-        model = converge(batches, grown, response)
+        design = replace(model.design, atoms=(*model.design.atoms, *steps))
+        model = converge(batches, model.with_terms(design, found), response)
     return model
 
 
@@ -106,23 +130,46 @@ def converge(batches: Shards, model: Model, response: Response) -> Model:
             model = replace(model, coefficients=coefficients - step)
             continue
         gradient = sums[-2] - penalty * coefficients
-        with single_threaded_blas():
-            best, step = objective, np.linalg.solve(sums[:-2] + np.diag(penalty), gradient)
+        best, step = objective, np.linalg.solve(sums[:-2] + np.diag(penalty), gradient)
         model = replace(model, coefficients=coefficients + step)
         if gradient @ step < 0.5:  # the step was within sampling error, so the next would be negligible
             break
     return model
 
 
+def _telling_steps(model: Model, confounders: Sequence[Confounder], sums: np.ndarray) -> list[Lookup]:
+    """For each number, the threshold where the response jumps in a way that its smooth terms cannot follow, if any."""
+    steps, ends = [], np.cumsum([table.shape[1] for _, table in model.design.main])
+    for one, (row, table), (residual, variance) in zip(
+        confounders, model.design.main, np.hsplit(sums, ends[:-1]), strict=True
+    ):
+        if not one.is_curve:
+            continue
+        terms = np.vstack([np.ones(len(variance)), table])
+        shared = np.cumsum(terms * variance, axis=1)[:, :-2]
+        information = terms * variance @ terms.T + PENALTY * np.eye(len(terms))
+        left = shared[0] - (shared * np.linalg.solve(information, shared)).sum(axis=0)
+        z = np.abs(np.cumsum(residual)[:-2]) / np.sqrt(np.maximum(left, 0) + PENALTY)
+        if z.max() > Z_FOR_A_STEP:
+            steps.append((row, step_after(one, int(z.argmax()))[None]))
+    return steps
+
+
 def _telling_products(model: Model, sums: np.ndarray) -> list[tuple[int, ...]]:
     """Products that the residuals show to matter, strongest first. A square is the product of an atom with itself."""
     residual, mean, square = sums
     z = np.abs(residual) / np.sqrt(np.maximum(square - mean**2 / (mean[0, 0] + 1e-12), 0) + PENALTY)
-    lefts = [(atom,) for atom in range(z.shape[1])] + list(model.products)
+    lefts = [(atom,) for atom in range(z.shape[1])] + list(model.parents)
     threshold = max(3.0, math.sqrt(2 * math.log(z.size)))
     strong = sorted(np.argwhere(z > threshold).tolist(), key=lambda place: -z[tuple(place)])
-    products = (tuple(sorted(filter(None, (*lefts[left], right)))) for left, right in strong)
-    return [product for product in dict.fromkeys(products) if product and product not in model.products]
+    found = [(*lefts[left], right) for left, right in strong]
+    # A very strong interaction is seldom a plain product, so the other products of the same two confounders come too.
+    owner = np.array([-1, *(row for row, table in model.design.atoms for _ in table)])
+    for left, right in strong:
+        if z[left, right] > 3 * threshold and 0 < left < len(owner) and owner[left] != owner[right] and right:
+            found += itertools.product(*(np.flatnonzero(owner == owner[atom]).tolist() for atom in (left, right)))
+    products = dict.fromkeys(tuple(sorted(filter(None, product))) for product in found)
+    return [product for product in products if product and product not in model.products]
 
 
 def _tally(response: Response, batch: Batch) -> np.ndarray:

@@ -17,14 +17,14 @@ def quantile_ranks(histogram: Histogram, shares: np.ndarray = QUINTILES) -> np.n
     last = len(histogram.values) - 1
     if len(shares) > 1 and last <= len(shares):
         return np.arange(last)
-    return np.unique(np.minimum(histogram.ranks(shares), last - 1))
+    return np.unique(np.minimum(histogram.ranks(shares), last - 1)) if last else np.arange(0)
 
 
-def round_cuts(histogram: Histogram, *, dates: bool = False) -> list[float]:
+def round_cuts(histogram: Histogram, shares: np.ndarray = QUINTILES, *, dates: bool = False) -> list[float]:
     values, share = histogram.values, np.cumsum(histogram.counts) / histogram.counts.sum()
     few = len(values) <= len(QUINTILES) + 1
     cuts: dict[int, float] = {}
-    for rank in quantile_ranks(histogram):
+    for rank in quantile_ranks(histogram, shares):
         near = [rank] if few else np.flatnonzero(np.abs(share[:-1] - share[rank]) <= SLACK)
         low, high = values[near[0]], values[near[-1] + 1]
         candidates = _round_moments(values[rank]) if dates else _round_numbers(values[rank])

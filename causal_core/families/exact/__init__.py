@@ -4,31 +4,41 @@ Given each stratum's margins, ΣA is a sum of hypergeometric counts, and so of i
 In a large search, inequalities for such sums settle most verdicts, and only the rest get their exact tail.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ...counting.evidence import Evidence
 from ..base import Case, Estimates, Family
-from .approximate import deviation, log_p_bounds
-from .interval import arms, difference_limits
+from .approximate import log_p_bounds
+from .interval import difference_limits
 from .tail import p_values
 
 ALWAYS_EXACT = 1_000  # rules
 
 
+class _PValues(NamedTuple):
+    value: np.ndarray
+
+
+def _all_p_values(evidence: Evidence) -> _PValues:
+    return _PValues(evidence.evaluate(p_values))
+
+
 def _p_values(case: Case) -> np.ndarray:
     if len(case.evidence.rules) <= ALWAYS_EXACT:
-        return case.measure(p_values).value
+        return case.measure(_all_p_values).value
     bounds, log_level = case.measure(log_p_bounds), np.log(case.level)
     in_doubt = np.flatnonzero((bounds.least <= log_level + 1e-6) & (bounds.most >= log_level - 1e-6))
     p_value = np.exp(bounds.estimate)
     if len(in_doubt):
-        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt]).value
+        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt])
     return p_value
 
 
 def _judge(case: Case) -> Estimates:
-    p_value, rates = _p_values(case), case.measure(arms)
-    statistic = rates.rate1 - rates.rate0
-    lower, upper = difference_limits(rates, case.level)
+    p_value, statistic = _p_values(case), case.sums.excess / np.where(case.sums.weight > 0, case.sums.weight, np.nan)
+    lower, upper = difference_limits(case.sums, case.level)
     # The verdict is the test's. The interval is stretched to reach 0, or cut just short of it, to say the same.
     rejected = np.minimum(p_value * case.divisor, 1) <= case.delta
     just_short = np.clip(statistic / 100, -1e-4, 1e-4)
@@ -43,5 +53,3 @@ FAMILY = Family(
     guarantee="no false rule, at every sample size",
     judge=_judge,
 )
-
-__all__ = ["FAMILY", "deviation"]

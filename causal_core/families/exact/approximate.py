@@ -3,53 +3,38 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, xlog1py
+from scipy.special import log_ndtr
 
-from ...counting.tables import Tables, dot
+from ...counting.evidence import Evidence
+from ...counting.tables import Tables, dot, sums
 
 
-def raising(tables: Tables) -> Tables:
-    """The tables for whichever target value each rule raises, so that only upper tails are needed."""
-    lowers, other = tables.excess < 0, tables.for_other_value()
-    return Tables(
-        np.where(lowers, other.a, tables.a), tables.n1, np.where(lowers, other.c, tables.c), tables.n0, tables.sizes
+def z_scores(evidence: Evidence, which: np.ndarray | None = None) -> np.ndarray:
+    """The signed normal score with the same tail as each rule's ΣA; NaN where ΣA cannot vary."""
+    which = np.arange(len(evidence.rules)) if which is None else which
+    excess, variance, third = (
+        part[which] for part in (evidence.sums.excess, evidence.sums.variance, evidence.sums.third_moment)
     )
-
-
-def stratum_variance(t: Tables) -> np.ndarray:
-    return t.weight * t.events * (t.n - t.events) * t.per_n / np.maximum(t.n - 1, 1)
-
-
-class Deviation(NamedTuple):
-    z: np.ndarray  # the signed normal score with the same tail as ΣA; NaN where ΣA cannot vary
-    variance: np.ndarray
-
-
-def deviation(tables: Tables) -> Deviation:
-    by_stratum = stratum_variance(tables)
-    variance, sign = by_stratum.sum(axis=0), np.sign(tables.excess)
     sigma = np.sqrt(np.where(variance > 0, variance, np.nan))
-    beyond = np.maximum(np.abs(tables.excess) - 0.5, 0)
-    z = beyond / sigma
-    # Near the middle of a wide distribution the normal curve is close enough, once corrected for skew.
+    z = np.maximum(np.abs(excess) - 0.5, 0) / sigma
     far = np.flatnonzero((z > 2.5) | ((z > 0.5) & (variance < 10)))
-    third = dot(
-        by_stratum * (tables.n0 - tables.n1) * tables.per_n,
-        (tables.n - 2 * tables.events) / np.maximum(tables.n - 2, 1),
-    )
-    z = np.maximum(z - sign * third / sigma**3 * (z**2 - 1) / 6 * (variance >= 10), 0)
+    # Near the middle of a wide distribution the normal curve is close enough, once corrected for skew.
+    z = np.maximum(z - np.sign(excess) * third / (sigma * variance) * (z**2 - 1) / 6 * (variance >= 10), 0)
     if len(far):
-        z[far] = _saddlepoint(raising(tables.take(far)), beyond[far], variance[far])
-    return Deviation(sign * z, variance)
+        z[far] = evidence.evaluate(_saddlepoint, which[far])
+    return np.sign(excess) * z
 
 
-def _saddlepoint(tables: Tables, beyond: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Barndorff-Nielsen's r*, from the common odds ratio that makes ΣA its mean plus `beyond`."""
-    free = tables.has_both_arms & (tables.events > 0) & (tables.events < tables.n)
+def _saddlepoint(tables: Tables) -> np.ndarray:
+    """Barndorff-Nielsen's r*, from the common odds ratio that makes ΣA's mean its observed value, less a half."""
+    totals = sums(tables)
+    beyond, variance = np.abs(totals.excess) - 0.5, totals.variance
+    # Take whichever target value the rule raises, so that the odds ratio is above 1.
+    raised = np.where(totals.excess < 0, tables.n - tables.events, tables.events)
+    margins = tables.n1, tables.n0, raised, tables.n - raised
     # A stratum whose A cannot vary becomes a table too small to matter.
-    n1, n0, k, others = (
-        np.where(free, x, 1e-12) for x in (tables.n1, tables.n0, tables.events, tables.n - tables.events)
-    )
+    free = (margins[0] * margins[1]) * (margins[2] * margins[3]) > 0
+    n1, n0, k, others = (np.where(free, margin, 1e-12) for margin in margins)
     n = n1 + n0
     expected = n1 * k / n
     # Margins that are fixed rather than free widen each stratum by n / (n − 1); this makes matched pairs exact too.
@@ -88,19 +73,26 @@ class LogP(NamedTuple):
     most: np.ndarray
 
 
-def log_p_bounds(tables: Tables) -> LogP:
+def log_p_bounds(evidence: Evidence) -> LogP:
     """ln p lies between `least` and `most`. Both use only that ΣA is a sum of independent Bernoulli variables."""
-    z, variance = deviation(tables)
-    fixed, excess = variance == 0, np.abs(tables.excess)
-    variance = np.where(fixed, 1, variance)
-    # Bennett's inequality.
-    most = excess - xlog1py(variance + excess, excess / variance)
+    z, fixed, excess = z_scores(evidence), evidence.sums.variance == 0, np.abs(evidence.sums.excess)
+    variance = np.where(fixed, 1, evidence.sums.variance)
+    # Bennett's inequality, which tilts the sum by ln(1 + u). It bounds a sum of tilted chances by 1; they are discounted
+    # geometrically and none exceeds 0.4689 / (the tilted σ) (Baillon, Cominetti and Vaisman), which often says more.
+    u = np.maximum(excess / variance, 1e-100)
+    most = (
+        excess
+        - (variance + excess) * np.log1p(u)
+        + np.log(np.minimum(0.4689 * np.sqrt((1 + u) / variance) * (1 + u) / u, 1))
+    )
     # The tail holds `steps` values, none less likely than the last. Tilted to have that value as its mean, the sum has it
     # as its mode (Darroch), with a chance of at least 1/√(1 + 12·variance); a tilt t changes the variance by at most eᵗ.
     steps = np.ceil(variance / (excess + np.sqrt(variance)))
     reach = (excess + steps - 1) / variance
     share = np.minimum(reach, 1 - 1e-9)
-    least = np.log(steps) - variance * (share + xlog1py(1 - share, -share)) - np.log1p(12 * variance / (1 - share)) / 2
+    least = (
+        np.log(steps) - variance * (share + (1 - share) * np.log1p(-share)) - np.log1p(12 * variance / (1 - share)) / 2
+    )
     least = np.where(reach < 1 - 1e-9, least, -np.inf)
     least, most = (np.where(fixed, 0, np.minimum(np.log(2) + bound, 0)) for bound in (least, most))
     return LogP(least, np.clip(np.log(2) + log_ndtr(-np.abs(np.nan_to_num(z))), least, most), most)

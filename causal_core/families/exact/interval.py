@@ -1,44 +1,19 @@
 """The interval for the risk difference: Clopper–Pearson limits for each arm, joined by square-and-add (MOVER)."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import ndtri
 
-from ...counting.tables import Tables, dot
+from ...counting.tables import Sums
 from ...progress import in_parallel, slices
 
 RULES_PER_BLOCK = 10_000
 
 
-class Arms(NamedTuple):
-    """Each arm's rate, with Mantel and Haenszel's weights, and the number of rows that it is worth."""
-
-    rate1: np.ndarray
-    size1: np.ndarray
-    rate0: np.ndarray
-    size0: np.ndarray
-
-
-def arms(tables: Tables) -> Arms:
-    total = tables.weight.sum(axis=0)
-    share = tables.weight * (1 / np.where(total > 0, total, np.nan))
-    squares = share * share
-
-    def arm(rates: np.ndarray, per_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rate, spread = np.clip(dot(share, rates), 0, 1), squares * per_row
-        # The smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone fails on some tables.
-        by_variance = dot(spread, rates - rates * rates) / np.maximum(rate * (1 - rate), 1e-300)
-        return rate, 1 / np.maximum(spread.sum(axis=0), by_variance)
-
-    return Arms(*arm(tables.rate1, tables.per_n1), *arm(tables.rate0, tables.per_n0))
-
-
-def difference_limits(rates: Arms, level: np.ndarray) -> np.ndarray:
+def difference_limits(sums: Sums, level: np.ndarray) -> np.ndarray:
     """The lower and the upper limits, as two rows."""
 
     def block(part: slice) -> np.ndarray:
-        rate1, size1, rate0, size0 = (values[part] for values in rates)
+        rate1, size1, rate0, size0 = (values[part] for values in (sums.rate1, sums.size1, sums.rate0, sums.size0))
         z = -ndtri(np.minimum(level[part], 0.5) / 2)
         down = np.hypot(room_above(1 - rate1, size1, z), room_above(rate0, size0, z))
         up = np.hypot(room_above(rate1, size1, z), room_above(1 - rate0, size0, z))

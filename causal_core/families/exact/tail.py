@@ -1,45 +1,38 @@
 """The exact tail of a sum of hypergeometric counts, to about ten digits however far out it lies."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
-from ...counting.tables import Tables
+from ...counting.tables import Tables, sums
 from ...jit import Tiered
-from .approximate import raising, stratum_variance
 
 NEGLIGIBLE = 1e-17
 
 
-class PValues(NamedTuple):
-    value: np.ndarray
-
-
-def p_values(tables: Tables) -> PValues:
-    """Twice the smaller tail, at most 1. The other tail holds the median, so it is never below a half."""
-    log_tail = log_upper_tails(raising(tables))
+def p_values(tables: Tables) -> np.ndarray:
+    """Twice the smaller tail, at most 1."""
+    log_tail = log_tails(tables)
     # Rounding down to ten digits lets a p-value that equals its level count as equal, whatever the last bits say.
     unit = 10.0 ** (np.floor(np.maximum(log_tail, -660) / math.log(10)) - 10)
-    return PValues(np.minimum(np.floor(2 * np.exp(log_tail) / unit + 0.1) * unit, 1))
+    return np.minimum(np.floor(2 * np.exp(log_tail) / unit + 0.1) * unit, 1)
 
 
-def log_upper_tails(tables: Tables) -> np.ndarray:
-    """ln P(ΣA ≥ its observed value) for each rule."""
-    variance = stratum_variance(tables)
-    margins = np.ascontiguousarray(
-        np.array([tables.a, tables.n1, tables.events, tables.n]).transpose(2, 1, 0), np.int64
-    )
+def log_tails(tables: Tables) -> np.ndarray:
+    """ln of each rule's tail on the side of its excess. The other tail holds the median, so it is a half or more."""
+    totals, t = sums(tables), tables
+    a, events = (np.where(totals.excess < 0, whole - part, part) for part, whole in ((t.a, t.n1), (t.events, t.n)))
+    margins = np.ascontiguousarray(np.array([a, t.n1, events, t.n]).transpose(2, 1, 0), np.int64)
     found = np.zeros(len(margins))
-    _log_tails(margins, found, steps=(150 * np.sqrt(variance) + 60).sum())
+    _log_tails(margins, found, steps=(150 * np.sqrt(totals.variance * len(a)) + 60 * len(a)).sum())
     return found
 
 
 def null_distribution(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
     """The values that ΣA of one rule can take within 7σ or so of its mean, and their chances."""
-    mean = float((tables.n1 * tables.events * tables.per_n).sum())
-    size = 2 * int(7 * math.sqrt(stratum_variance(tables).sum()) + 12)
+    totals = sums(tables)
+    mean, size = float(totals.a[0] - totals.excess[0]), 2 * int(7 * math.sqrt(totals.variance[0]) + 12)
     spectrum, start = np.ones(size // 2 + 1, complex), 0
     for n1, events, n in np.hstack([tables.n1, tables.events, tables.n]).astype(np.int64).tolist():
         first, chances, _ = _tilted(n1, events, n, 0.0)

@@ -1,13 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from causal_core import discover
-from causal_core.counting.tables import Tables
-from causal_core.families.exact.approximate import log_p_bounds, raising
-from causal_core.families.exact.interval import arms, difference_limits, room_above
-from causal_core.families.exact.tail import log_upper_tails, p_values
+from causal_core.counting.tables import Tables, sums
+from causal_core.families.exact.approximate import log_p_bounds
+from causal_core.families.exact.interval import difference_limits, room_above
+from causal_core.families.exact.tail import log_tails, p_values
 from tests import plain
 
 # R 4.2.2: the smaller tail of mantelhaen.test(exact = TRUE) on the strata, and of fisher.test on their sum.
@@ -55,8 +57,17 @@ HARD_CASES = {
 
 
 def as_tables(a, n1, c, n0):
-    a, n1, c, n0 = (np.array(part, float) for part in np.broadcast_arrays(a, n1, c, n0))
-    return Tables(a, n1, c, n0, (n1 + n0)[:, :1])
+    """From strata × rules counts."""
+    a, n1, c, n0 = np.broadcast_arrays(a, n1, c, n0)
+    inside, outside = (np.ascontiguousarray(np.array([n - hits, hits]).T, np.int32) for hits, n in ((a, n1), (c, n0)))
+    return Tables(inside, inside + outside, np.arange(len(inside)), (n1 + n0)[:, :1])
+
+
+def as_evidence(tables):
+    def evaluate(function, which):
+        return function(tables.take(which))
+
+    return SimpleNamespace(rules=tables.margin_of, sums=sums(tables), evaluate=evaluate)
 
 
 def random_tables(seed, strata, size, rules):
@@ -85,7 +96,7 @@ def test_tails_equal_those_of_r(name):
 def test_p_values_equal_whole_number_arithmetic(strata, size):
     t = random_tables(size, strata, size, 150)
     cells = np.array([t.a, t.n1 - t.a, t.c, t.n0 - t.c], int).transpose(2, 1, 0).tolist()
-    assert p_values(t).value == pytest.approx([plain.exact_p(rule) for rule in cells], rel=1e-8, abs=0)
+    assert p_values(t) == pytest.approx([plain.exact_p(rule) for rule in cells], rel=1e-8, abs=0)
 
 
 def test_tails_of_huge_tables_equal_scipys():
@@ -95,14 +106,15 @@ def test_tails_of_huge_tables_equal_scipys():
         12 * 10**6 // np.array([[1, 10, 1]]),
         4 * 10**7,
     )
-    t = raising(as_tables(a, n1, c, n0))
-    assert log_upper_tails(t) == pytest.approx(stats.hypergeom.logsf(t.a - 1, t.n, t.events, t.n1)[0], rel=1e-6)
+    t = as_tables(a, n1, c, n0)
+    tails = stats.hypergeom.logsf(t.a - 1, t.n, t.events, t.n1), stats.hypergeom.logsf(t.c - 1, t.n, t.events, t.n0)
+    assert log_tails(t) == pytest.approx(np.minimum(*tails)[0], rel=1e-6)
 
 
 @pytest.mark.parametrize(("strata", "size"), [(1, 5), (1, 2000), (3, 30), (50, 200), (300, 1), (100, 5)])
 def test_certain_bounds_hold_and_the_estimate_is_close(strata, size):
     t = random_tables(size, strata, size, 1500)
-    exact, bounds = np.minimum(np.log(2) + log_upper_tails(raising(t)), 0), log_p_bounds(t)
+    exact, bounds = np.minimum(np.log(2) + log_tails(t), 0), log_p_bounds(as_evidence(t))
     assert (bounds.least <= exact + 1e-9).all()
     assert (bounds.most >= exact - 1e-9).all()
     error = np.abs(bounds.estimate - exact) / np.maximum(1, -exact)
@@ -155,7 +167,7 @@ def test_intervals_miss_no_more_often_than_they_promise(name, tail):
     n1, n0, p1, p0 = (np.array(part)[:, None] for part in HARD_CASES[name])
     random, runs = np.random.default_rng(0), 200_000
     t = as_tables(random.binomial(n1, p1, (len(n1), runs)), n1, random.binomial(n0, p0, (len(n1), runs)), n0)
-    lower, upper = difference_limits(arms(t), np.full(runs, 2 * tail))
+    lower, upper = difference_limits(sums(t), np.full(runs, 2 * tail))
     truth = np.average(p1 - p0, weights=n1 * n0 / (n1 + n0))
     misses = (lower > truth).sum(), (upper < truth).sum()
     assert sum(misses) <= stats.binom.isf(0.01, runs, 2 * tail)

@@ -1,0 +1,199 @@
+import io
+import json
+import random
+import shlex
+import subprocess
+import sys
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from causal_core import InputError, discover, read_table
+from causal_core.cli import main
+from causal_core.examples import whickham
+from causal_core.reading import ReadOptions
+from causal_core.saved import Analysis
+from causal_core.settings import Settings
+from tests.awkward import AWKWARD, awkward_table
+from tests.plain import mixed_table
+
+ROLES = ["--target", "outcome", "--actionable", "smoker", "--confounders", "age_group", "--counts", "count"]
+# Written by version 0.1.0. It must open, whole, in every later one.
+VERSION_1 = """{"format": "causal-rules-analysis", "version": 1, "settings": {"target": "y", "actionable": ["size", "colour", "z"],
+"confounders": ["flag"], "target_value": 1, "counts": null, "cuts": {"size": [-1.5, 2, 6]}, "nominal": ["z"],
+"orders": {"colour": ["red", "green", "blue"]}, "strata": "exact", "family": "ratio", "bound": "variance", "delta": 0.1,
+"n_trials": 70, "min_support": 0.02, "max_length": 3, "seed": 4}, "reading": {"delimiter": "\\t", "header": true}, "graph": "z -> y"}"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    whickham().frame.to_csv("w.csv", index=False)
+
+    def run(*words):
+        status = main(words)
+        sys.stdout.flush()
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def test_analyze_prints_the_answer_in_each_format(run):
+    expected = discover(whickham().frame, **whickham().choices).rules
+    words = ["analyze", "w.csv", *ROLES, "--target-value", "dead"]
+    assert "smoker = yes raises the chance of outcome = dead by 4.9 points" in run(*words)[1]
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(run(*words, "--format", "csv")[1])), expected, check_dtype=False
+    )
+    printed = json.loads(run(*words, "--format", "json")[1])
+    assert [row["lower"] for row in printed["rules"]] == pytest.approx(expected.lower.tolist())
+    assert [row["rule"] for row in printed["findings"]] == ["smoker = yes"]
+    run(*words, "--output", "rules.xlsx")
+    pd.testing.assert_frame_equal(pd.read_excel("rules.xlsx", "Rules"), expected, check_dtype=False)
+
+
+def test_json_keeps_tiny_numbers(run):
+    printed = json.loads(run("analyze", "w.csv", "--target", "outcome", "--counts", "count", "--format", "json")[1])
+    expected = discover(whickham().frame, "outcome", counts="count").rules.p_value
+    assert expected.min() < 1e-50
+    assert [row["p_value"] for row in printed["rules"]] == pytest.approx(expected.tolist(), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["absent.csv", *ROLES], "absent.csv"),
+        (["w.csv"], "--target"),
+        (["w.csv", "--target", "outcom"], "Did you mean 'outcome'"),
+        (["w.csv", *ROLES, "--delta", "2"], "between 0 and 1"),
+        (["w.csv", *ROLES, "--output", "w.csv"], "is the data file"),
+        (["w.csv", "--settings", "w.csv"], "not valid JSON"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(run, words, message):
+    status, out, error = run("analyze", *words)
+    assert (status, out, error.count("\n")) == (2, "", 1)
+    assert message in error
+
+
+def assert_reproduces(run, analysis, file):
+    expected = discover(read_table(file, **vars(analysis.reading)), **vars(analysis.settings)).rules
+    assert len(expected)
+    with open("analysis.json", "w") as saved:
+        saved.write(analysis.to_json())
+    names = {}
+    exec(analysis.python(file).replace("print(result)", ""), names)
+    pd.testing.assert_frame_equal(names["result"].rules, expected)
+    for words in (shlex.split(analysis.command(file))[1:], ["analyze", file, "--settings", "analysis.json"]):
+        printed = json.loads(run(*words, "--format", "json")[1])["rules"]
+        assert [row["rule"] for row in printed] == expected.rule.tolist()
+        assert [row["upper"] for row in printed] == pytest.approx(expected.upper.tolist())
+
+
+def test_saved_settings_snippet_and_command_reproduce_a_result(run):
+    mixed_table(0).to_csv("my file.tsv", sep="\t", index=False)
+    analysis = Analysis.from_json(VERSION_1)
+    assert json.loads(analysis.to_json()) == json.loads(VERSION_1)
+    assert "--settings" not in analysis.command("my file.tsv")
+    assert_reproduces(run, analysis, "my file.tsv")
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_names_stay_text_in_snippets_and_spreadsheets(run, name):
+    awkward_table(name).to_parquet("t.parquet")
+    column, _, target = read_table("t.parquet").columns
+    assert_reproduces(run, Analysis(Settings(target=target, actionable=(column,)), ReadOptions()), "t.parquet")
+    words = ["analyze", "t.parquet", "--settings", "analysis.json"]
+    run(*words, "--output", "rules.xlsx")
+    cells = [cell for sheet in openpyxl.load_workbook("rules.xlsx") for row in sheet for cell in row]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+    table = pd.read_csv(io.StringIO(run(*words, "--format", "csv")[1]), dtype=str)
+    assert not table[["rule", "target_value", "explained_by"]].stack().str.match(r"\s*[=+\-@]").any()
+    assert "\x1b" not in run(*words)[1]
+
+
+def test_a_damaged_settings_file_gives_a_result_or_an_input_error():
+    chance, table = random.Random(0), mixed_table(0, rows=60)
+    junk = [
+        None,
+        True,
+        -1,
+        0,
+        2,
+        0.5,
+        1e400,
+        10**400,
+        "",
+        "y",
+        "size",
+        [],
+        [[]],
+        [None],
+        ["z", 1],
+        [1e400],
+        {},
+        {"size": 3},
+        {"size": [[1]]},
+        {"z": []},
+        {"y": [0.5]},
+        {"colour": ["red"]},
+    ]
+    outcomes = []
+    for _ in range(1200):
+        saved = json.loads(VERSION_1)
+        for _ in range(chance.randint(1, 2)):
+            part = chance.choice(
+                [
+                    part
+                    for part in (saved, *[saved.get("settings")] * 5, saved.get("reading"))
+                    if part and isinstance(part, dict)
+                ]
+            )
+            key = chance.choice([*part, "other"])
+            part.pop(key, None) if chance.random() < 0.2 else part.update(
+                {key: json.loads(json.dumps(chance.choice(junk)))}
+            )
+        text = json.dumps(saved).encode()
+        if chance.random() < 0.1:
+            text = text[: chance.randrange(len(text))] + chance.choice([b"", b"\xff", b"[" * 100_000])
+        try:
+            outcomes.append(len(discover(table, **vars(Analysis.from_json(text).settings)).notes))
+        except InputError:
+            outcomes.append(None)
+    assert 100 < outcomes.count(None) < 1100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with Linux's resource limits")
+def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time():
+    script = """
+import resource
+import numpy as np, pandas as pd, pytest
+from causal_core import InputError, discover, simulate
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+random = np.random.default_rng(0)
+wide = pd.DataFrame(random.integers(0, 12, (3000, 300))).add_prefix("c")
+wide = wide.assign(y=wide.c0 > 5, many=np.arange(3000) % 40, most=(np.arange(3000) % 99).astype(str), site=(np.arange(3000) // 3).astype(str), big=10**9)
+names = list(wide)[1:300]
+for message, options in {
+    "rules, and the limit": dict(actionable=names, max_length=6),
+    "rows of results": dict(target="many", nominal=["many"], actionable=names[:100]),
+    "rules × strata": dict(actionable=names[:200], confounders=["site"]),
+    "sums of signs": dict(actionable=names[:20], confounders=["site"], family="four", n_trials=100_000),
+    "cells for one set": dict(actionable=names[:3], nominal=names[:3], confounders=["site"], family="four", max_length=3),
+    "row weights": dict(actionable=names[:60], confounders=["site"], family="effect"),
+    "terms in the risk score": dict(actionable=["c0"], confounders=names, nominal=names),
+    "cut points": dict(actionable=["c0"], cuts={"c0": range(100)}),
+    "rows in all": dict(actionable=["c0"], counts="big"),
+    "more than 50 values": dict(target="most", actionable=["c0"]),
+    "columns, and the limit": dict(actionable=range(5000)),
+    "n_trials must be": dict(n_trials=10**7),
+}.items():
+    with pytest.raises(InputError, match=message):
+        discover(wide, **{"target": "y"} | options)
+with pytest.raises(InputError, match="cells"):
+    simulate("fork", 10**7, noise_columns=1000)
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr

@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_core import discover
+from causal_core.examples import planted, whickham
+from causal_core.settings import FAMILY_NAMES
+from tests import plain
+
+PLANTED = {"coupon = yes", "channel = app & express = yes"}
+LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+
+
+def tic_tac_toe():
+    """Every board on which a game can end, when x moves first."""
+    ended, boards = {}, {"b" * 9}
+    for player in "xoxoxoxox":
+        boards = {board[:at] + player + board[at + 1 :] for board in boards for at in range(9) if board[at] == "b"}
+        won = {board for board in boards if any(all(board[at] == player for at in line) for line in LINES)}
+        ended |= dict.fromkeys(sorted(won), player == "x")
+        boards -= won
+    ended |= dict.fromkeys(sorted(boards), False)
+    return pd.DataFrame(map(list, ended)).add_prefix("s").assign(x_won=ended.values())
+
+
+def test_the_findings_are_the_planted_rules():
+    tables = [planted(seed=seed) for seed in range(20)]
+    found = [set(discover(one.frame, **one.choices, max_length=3).findings.rule) for one in tables]
+    assert found.count(PLANTED) >= 18
+
+
+@pytest.mark.parametrize("family", FAMILY_NAMES)
+def test_every_family_folds_proxies_and_parts_under_their_causes(family):
+    data = planted(rows=1_000_000)
+    counts = data.frame.value_counts().reset_index()
+    result = discover(
+        counts,
+        **data.choices,
+        counts="count",
+        family=family,
+        n_trials=64,
+        bound="variance",
+        min_support=0.1,
+        delta=0.01,
+    )
+    assert set(result.findings.rule) == PLANTED
+    assert plain.row(result, "coupon = no", True).explained_by == "coupon = yes"
+    assert plain.row(result, "newsletter = yes", True).explained_by == "coupon = yes"
+    assert plain.row(result, "express = yes", True).explained_by == "channel = app & express = yes"
+    assert not plain.row(result, "loyalty_card = yes", True).significant
+
+
+def test_tic_tac_toe_folds_to_whole_lines():
+    boards = tic_tac_toe()
+    assert (len(boards), boards.x_won.sum()) == (958, 626)
+    result = discover(boards, "x_won", target_value=True, max_length=3)
+    lines = {player: {" & ".join(f"s{at} = {player}" for at in line) for line in LINES} for player in "xo"}
+    assert lines["x"] <= set(result.rules.rule[result.rules.significant])
+    assert 8 <= len(result.findings) <= 16
+    assert len(set(result.findings.rule) - lines["x"] - lines["o"]) <= 1
+
+
+def test_of_mirror_images_the_one_that_raises_the_value_is_the_finding():
+    data = whickham()
+    for value, rule in (("dead", "smoker = yes"), ("alive", "smoker = no")):
+        assert discover(data.frame, **data.choices | {"target_value": value}).findings.rule.tolist() == [rule]
+
+
+def test_two_unrelated_weak_causes_do_not_explain_each_other():
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame(random.random((2000, 2)) < 0.5, columns=["a", "b"])
+        result = discover(table.assign(y=random.random(2000) < 0.3 + 0.047 * table.sum(axis=1)), "y", max_length=1)
+        folded = result.rules.dropna(subset="explained_by")
+        assert (folded.rule.str[0] == folded.explained_by.str[0]).all()

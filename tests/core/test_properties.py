@@ -1,0 +1,106 @@
+"""What must hold for any table. Each seed makes a different, awkward one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import scenarios
+from causal_core import discover
+from causal_core.settings import FAMILY_NAMES
+
+NUMBERS = [
+    "rows",
+    "support",
+    "overlap",
+    "effect",
+    "statistic",
+    "lower",
+    "upper",
+    "p_value",
+    "p_adjusted",
+    "significant",
+]
+
+
+def random_table(seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.choice([12, 60, 400, 2500]))
+    makers = [
+        lambda: random.choice(["p", "q"], rows, p=random.dirichlet([3, 3])),
+        lambda: random.choice(["p", "q", "r", "s"], rows, p=random.dirichlet([1] * 4)),
+        lambda: random.integers(0, 4, rows),
+        lambda: random.lognormal(size=rows).round(int(random.integers(0, 3))),
+    ]
+    names = [f"x{index}" for index in range(random.integers(1, 7))] + [
+        f"z{index}" for index in range(random.integers(0, 5))
+    ]
+    table = pd.DataFrame({name: makers[random.integers(4)]() for name in names})
+    table.loc[:1, "x0"] = table.x0.iloc[0], "t" if table.x0.dtype == "str" else 9
+    pull = sum(random.normal() * (table[name].rank(method="dense") % 2) for name in names)
+    table = table.mask((random.random(table.shape) < random.choice([0, 0.15])) & (np.arange(rows) > 1)[:, None])
+    y = np.digitize(pull - pull.mean() + random.logistic(size=rows), [0, 1.5][: random.integers(1, 3)])
+    return table.assign(y=np.append([0, 1], y[2:])), {
+        "target": "y",
+        "confounders": [name for name in names if name[0] == "z"],
+        "max_length": 3,
+    }
+
+
+def canonical(result, rename=str):
+    rules = result.rules.assign(rule=[" & ".join(sorted(rename(rule).split(" & "))) for rule in result.rules.rule])
+    return rules.set_index(["rule", "target_value", "adjusted"]).sort_index()[NUMBERS]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_layout_of_a_table_changes_no_exact_result(seed):
+    table, roles = random_table(seed)
+    result = discover(table, **roles)
+    expected = canonical(result)
+    shuffled = discover(table.sample(frac=1, random_state=seed), **roles)
+    merged = discover(table.groupby(list(table), dropna=False).size().reset_index(name="n"), **roles, counts="n")
+    mirrored = discover(table.iloc[:, ::-1], **roles | {"confounders": roles["confounders"][::-1]})
+    renamed = discover(table.replace("p", "was_p"), **roles)
+    for found in (
+        canonical(shuffled),
+        canonical(merged),
+        canonical(mirrored),
+        canonical(renamed, lambda rule: rule.replace("was_", "")),
+    ):
+        pd.testing.assert_frame_equal(found, expected, rtol=1e-6, atol=1e-9)
+    assert shuffled.findings.rule.tolist() == merged.findings.rule.tolist() == result.findings.rule.tolist()
+
+
+@pytest.mark.parametrize("seed", range(30, 50))
+@pytest.mark.parametrize("family", FAMILY_NAMES)
+def test_verdicts_agree_with_intervals_and_shrink_with_delta(seed, family):
+    table, roles = random_table(seed)
+    result, before = discover(table, **roles, family=family, n_trials=20, delta=0.9), None
+    for delta in (0.9, 0.2, 0.05, 1e-6):
+        result = result.retune(delta=delta)
+        rules = result.rules
+        assert (rules.significant == ~((rules.lower <= rules.null) & (rules.null <= rules.upper))).all()
+        assert (rules.statistic.between(rules.lower - 1e-12, rules.upper + 1e-12) | (rules.overlap == 0)).all()
+        assert (
+            (rules.significant == (rules.p_adjusted <= delta)).all()
+            if family == "exact"
+            else rules.p_value.isna().all()
+        )
+        assert before is None or not (rules.significant & ~before).any()
+        before = rules.significant
+
+        deciding = rules[rules.significant & (rules.adjusted == result.adjusted)]
+        assert set(deciding.index[deciding.explained_by.isna()]) == set(result.findings.index)
+        assert set(rules.explained_by.dropna()) <= set(result.findings.rule)
+        assert "nan" not in str(result)
+
+
+@pytest.mark.parametrize("scenario", scenarios.GUARANTEE)
+def test_no_family_but_the_baseline_has_false_rules_too_often(scenario):
+    """`python -m benchmarks.error_rates` measures the rates closely; 25 runs allow 4 failures at δ = 0.05."""
+    false = dict.fromkeys(FAMILY_NAMES[:-1], 0)
+    for seed in range(25):
+        table = scenario(np.random.default_rng(seed))
+        result = discover(table, **scenarios.roles(table), n_trials=64, bound="variance")
+        for family in false:
+            false[family] += scenarios.has_false_rule(result.retune(family=family))
+    assert max(false.values()) <= 4
