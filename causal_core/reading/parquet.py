@@ -11,6 +11,8 @@ from causal_core.reading.parts import CHUNK_CELLS, Chunk, Part, quote
 from causal_core.reading.source import Source, failing_as
 from causal_core.reading.typed import is_text, usable_type
 
+_LARGEST_DICTIONARY = 2**23  # bytes
+
 
 def open_parquet(source: Source) -> Part:
     import pyarrow.parquet as pq
@@ -19,7 +21,8 @@ def open_parquet(source: Source) -> Part:
         parquet = pq.ParquetFile(file)
         metadata = parquet.metadata
         stored = {field.name: field.type for field in parquet.schema_arrow}
-        size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        pieces = [group.column(position) for group in groups for position in range(group.num_columns)]
     limits.check_columns(len(stored))
     if len(stored) < len(parquet.schema_arrow):
         raise InputError(f"{source.name!r} has several columns of one name. Rename all but one.")
@@ -27,15 +30,22 @@ def open_parquet(source: Source) -> Part:
     nested = [name for name, kind in types.items() if kind is None]
     names = [name for name, kind in types.items() if kind is not None]
 
+    texts = [name for name in names if is_text(types[name])]
+    # Texts are read faster as codes, but a row group's dictionary is held whole, so large ones are read plainly.
+    large = {piece.path_in_schema for piece in pieces if piece.total_uncompressed_size > _LARGEST_DICTIONARY}
+    coded = [name for name in texts if name not in large and not pa.types.is_time(stored[name])]
+
     def chunks(positions: Sequence[int]) -> Iterator[Chunk]:
         wanted = [names[position] for position in positions]
-        texts = [name for name in wanted if is_text(types[name]) and not pa.types.is_time(stored[name])]
         with failing_as("Parquet", source), source.open() as file:
-            reader = pq.ParquetFile(file, read_dictionary=texts, buffer_size=2**16, pre_buffer=False)
+            reader = pq.ParquetFile(file, read_dictionary=coded, buffer_size=2**16, pre_buffer=False)
             for batch in reader.iter_batches(CHUNK_CELLS // max(len(wanted), 16), columns=wanted, use_threads=False):
                 batch.validate(full=True)
-                columns = [batch.column(name) for name in wanted]
-                yield Chunk([c.cast(pa.string()) if pa.types.is_time(c.type) else c for c in columns], batch.num_rows)
+                columns = {name: batch.column(name) for name in wanted}
+                for name in columns.keys() & texts:
+                    if not pa.types.is_dictionary(columns[name].type):
+                        columns[name] = columns[name].cast(pa.string())
+                yield Chunk(list(columns.values()), batch.num_rows)
 
     return Part(
         format="parquet",
@@ -45,5 +55,5 @@ def open_parquet(source: Source) -> Part:
         options=ReadOptions(),
         notes=[f"Left out columns that hold lists, records or bytes: {quote(nested)}."] if nested else [],
         rows=metadata.num_rows,
-        size=size,
+        size=sum(piece.total_uncompressed_size for piece in pieces),
     )

@@ -67,7 +67,9 @@ def test_a_late_broken_line_is_named(tmp_path):
         open_stream(path)
 
 
-def test_parquet_in_partition_folders(tmp_path):
+@pytest.mark.parametrize("largest_dictionary", [0, 10**6])
+def test_parquet_in_partition_folders(tmp_path, monkeypatch, largest_dictionary):
+    monkeypatch.setattr(parquet, "_LARGEST_DICTIONARY", largest_dictionary)
     frame = pd.DataFrame(
         {
             "n": pd.array([*range(ROWS - 1), None], dtype="Int32"),
