@@ -1,0 +1,1 @@
+"""The computations behind the Learn pages. Every verdict and interval comes from `discover`."""

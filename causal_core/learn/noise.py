@@ -1,0 +1,44 @@
+"""False discoveries on pure noise, against the number of rules tried."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from ..discovery import discover
+from ..families import FAMILIES
+from ..progress import each, stage
+from .experiment import seeds
+from .sample import quiet
+
+ROWS = 500
+COLUMNS = (1, 3, 7, 16, 40)  # k coins give 2k² rules of one or two conditions
+
+
+def false_discoveries(*, data_sets: int, delta: float = 0.05, seed: int = 0) -> pd.DataFrame:
+    """For each family and size of search, the `share` of data sets with a false rule, and its 95% interval."""
+    tasks = [(columns, one, delta) for one in seeds(data_sets, seed) for columns in COLUMNS]
+    with stage(f"Searching {len(tasks):,} tables of noise"):
+        lines = [line for search in each(lambda task: _search(*task), tasks, len(tasks)) for line in search]
+    searches = pd.DataFrame(lines, columns=["family", "rules", "false_rules"]).assign(
+        fooled=lambda frame: frame.false_rules > 0
+    )
+    found = searches.groupby(["family", "rules"], sort=False, as_index=False).agg(
+        fooled=("fooled", "sum"), false_rules=("false_rules", "mean")
+    )
+    fooled, clean = found.fooled.to_numpy(), data_sets - found.fooled.to_numpy()
+    return found.assign(  # Clopper and Pearson's limits
+        share=fooled / data_sets,
+        lower=np.nan_to_num(betaincinv(fooled, clean + 1, 0.025), nan=0),
+        upper=np.nan_to_num(betaincinv(fooled + 1, clean, 0.975), nan=1),
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _search(columns: int, seed: int, delta: float) -> tuple[tuple[str, int, int], ...]:
+    """(family, rules tried, false rules) on one table of fair coins."""
+    coins = pd.DataFrame(np.random.default_rng([seed, columns]).integers(0, 2, (ROWS, 1 + columns))).add_prefix("coin")
+    first = discover(coins, "coin0", target_value=1, delta=delta, seed=seed, progress=quiet)
+    results = {name: first if name == "exact" else first.retune(family=name, progress=quiet) for name in FAMILIES}
+    return tuple((name, len(result.rules), int(result.rules.significant.sum())) for name, result in results.items())

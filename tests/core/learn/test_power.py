@@ -1,0 +1,60 @@
+"""Power against rows, and false discoveries against rules."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from causal_core import InputError
+from causal_core.learn import noise, power
+from causal_core.learn.experiment import Experiment, run
+from causal_core.structures import Structure
+
+
+@pytest.mark.parametrize("name", ["chain", "fork", "collider"])
+def test_the_exact_family_has_the_ratio_family_power_on_about_a_fifth_of_the_rows(name):
+    designs = [Experiment(structure=Structure(name), family=family, data_sets=100) for family in ("exact", "ratio")]
+    exact, ratio = (curve.rows_for(0.8) for curve in power.curves(designs))
+    assert 1 / 7.5 < exact / ratio < 1 / 4.5
+    # Fresh samples of the sizes read from the curves do have that power.
+    for family, rows in (("exact", exact), ("ratio", ratio)):
+        rejects = run(
+            Experiment(structure=Structure(name), family=family, rows=round(rows), data_sets=200, seed=1)
+        ).rejects
+        assert rejects[name == "collider"] / 200 == pytest.approx(0.8, abs=0.1)
+
+
+@pytest.mark.parametrize(("base", "effect", "delta"), [(0.2, 0.1, 0.05), (0.5, 0.03, 0.0005)])
+def test_the_rows_needed_match_the_textbook(base, effect, delta):
+    """Fleiss's size for comparing two rates, with the continuity correction that mimics an exact test."""
+    high, mean = base + effect, base + effect / 2
+    spreads = math.sqrt(2 * mean * (1 - mean)), math.sqrt(base * (1 - base) + high * (1 - high))
+    arm = ((stats.norm.isf(delta / 2) * spreads[0] + stats.norm.ppf(0.8) * spreads[1]) / effect) ** 2
+    expected = arm / 2 * (1 + math.sqrt(1 + 4 / (arm * effect))) ** 2
+
+    structure = power.planned(effect=effect, base_rate=base, share=0.5)
+    assert structure.truth().causal == pytest.approx(effect)
+    (curve,) = power.curves([Experiment(structure=structure, family="exact", delta=delta, adjust=False)])
+    assert curve.rows_for(0.8) == pytest.approx(expected, rel=0.15)
+
+
+def test_a_link_that_is_never_found_needs_endless_rows():
+    (curve,) = power.curves([Experiment(structure=Structure("chain", noise=0.5), data_sets=2)])
+    assert curve.rows_for() == math.inf
+
+
+def test_an_impossible_effect_is_refused():
+    with pytest.raises(InputError, match="at most 20%"):
+        power.planned(effect=0.3, base_rate=0.8, share=0.5)
+
+
+def test_on_noise_only_the_baseline_climbs():
+    found = noise.false_discoveries(data_sets=20)
+    baseline, others = found[found.family == "normal"], found[found.family != "normal"]
+    assert baseline.rules.tolist() == [2, 18, 98, 512, 3200]
+    assert baseline.share.iloc[0] <= 0.15 and baseline.share.iloc[-1] >= 0.95
+    assert set(others.family) == {"exact", "ratio", "four", "effect"}
+    assert (others.groupby("family").fooled.sum() <= stats.binom.ppf(0.99, 100, 0.05)).all()
+    limits = [stats.binomtest(fooled, 20).proportion_ci() for fooled in found.fooled]
+    np.testing.assert_allclose(found[["lower", "upper"]], limits, atol=1e-9)
