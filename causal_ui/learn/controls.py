@@ -1,0 +1,117 @@
+"""Controls whose values live in the link, so that a scene can be shared. A bad value in a link is ignored."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from causal_core.families import FAMILIES
+from causal_core.settings import BOUNDS
+
+T = TypeVar("T")
+_IN_LINK: dict[str, Any] = {"bind": "query-params", "persist_state": "page"}
+SEEDS = 1_000_000
+RADEMACHER = [name for name, family in FAMILIES.items() if family.functions]
+
+
+def lessons(by_title: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs, of which only the open one is computed."""
+    tabs = st.tabs(list(by_title), key="lesson", on_change="rerun", bind="query-params")
+    for tab, lesson in zip(tabs, by_title.values(), strict=True):
+        if tab.open:
+            with tab:
+                lesson()
+
+
+def toolbar() -> Any:
+    """A row of controls, which wraps on a narrow screen."""
+    return st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+
+
+def formula(*paragraphs: str) -> None:
+    with st.expander("The formula"):
+        st.markdown("\n\n".join(paragraphs))
+
+
+def _number(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+
+
+def steps(label: str, key: str, options: Collection[T], default: T, **more: Any) -> T:
+    """A slider over a few round numbers."""
+    return st.select_slider(label, list(options), default, _number, key, **more, **_IN_LINK)  # type: ignore[return-value, arg-type]
+
+
+def slider(label: str, key: str, least: T, most: T, default: T, **more: Any) -> T:
+    value = st.slider(label, least, most, default, key=key, **more, **_IN_LINK)  # type: ignore[call-overload]
+    return value if least <= value <= most else default
+
+
+def percent(label: str, key: str, least: int, most: int, default: int, **more: Any) -> int:
+    return slider(label, key, least, most, default, format="%d%%", **more)
+
+
+def choice(label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any) -> T:
+    chosen = st.segmented_control(
+        label, list(options), default=default, required=True, format_func=shown, key=key, **more, **_IN_LINK
+    )
+    return default if chosen is None else chosen
+
+
+def menu(label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any) -> T:
+    return st.selectbox(label, list(options), list(options).index(default), shown, key, **more, **_IN_LINK)
+
+
+def title_of(family: str) -> str:
+    return FAMILIES[family].title
+
+
+def family(key: str = "family", default: str = "ratio", options: Collection[str] = FAMILIES, **more: Any) -> str:
+    explained = "The way a rule is tested.\n\n" + "\n".join(
+        f"- **{title_of(name)}**: {FAMILIES[name].statistic}. Guarantees {FAMILIES[name].guarantee}."
+        for name in options
+    )
+    return menu("Family", key, options, default, title_of, help=explained, width=160, **more)
+
+
+def bound(*, used: bool = True) -> str:
+    explained = "The thesis's two ways to set the width of an interval. Only F_R, F₄ and F_e use them."
+    return menu(
+        "Bound" if used else "Bound (not used)", "bound", BOUNDS, "basic", help=explained, disabled=not used, width=130
+    )
+
+
+def data_sets(key: str, options: Collection[int]) -> int:
+    explained = "More data sets give steadier figures, and take longer."
+    return choice("Data sets", key, options, min(options), help=explained)
+
+
+def seed() -> int:
+    return st.number_input("Sample number", 0, SEEDS - 1, 0, key="seed", **_IN_LINK)
+
+
+def fresh_sample(current: int, **more: Any) -> None:
+    change = {"seed": (current + 1) % SEEDS}
+    st.button("Fresh sample", icon=":material/casino:", on_click=set_all, args=(change,), **more)
+
+
+def sample_number() -> int:
+    """A button that draws again. Which draw it is stays out of the link."""
+    if st.button("Fresh sample", icon=":material/casino:"):
+        st.session_state["draw"] = st.session_state.get("draw", 0) + 1
+    return st.session_state.get("draw", 0)
+
+
+def shortcut(label: str, key: str, options: Mapping[str, Mapping[str, Any]], current: str | None, other: str) -> None:
+    """A menu that names what the other controls describe, and moves them all when it is changed."""
+    st.session_state[key] = current
+
+    def move() -> None:
+        set_all(options.get(st.session_state[key], {}))
+
+    st.selectbox(label, list(options), None, key=key, placeholder=other, required=current is not None, on_change=move)
+
+
+def set_all(values: Mapping[str, Any]) -> None:
+    """Move several controls at once, from a callback."""
+    st.session_state.update(values)

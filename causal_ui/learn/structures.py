@@ -1,0 +1,225 @@
+"""The lessons on chain, fork and collider. Each shows another side of one shared scene."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from causal_core.examples import simulated
+from causal_core.learn.sample import Readings, cells, read
+from causal_core.learn.scenes import PRESETS, Scene, fork_like, links, rates
+from causal_core.structures import EDGES, Structure
+
+from ..state import load
+from . import controls
+from .figure import show
+from .structure_charts import cells_chart, graph_svg, intervals_chart, rates_chart, shared_span, verdict
+from .words import points
+
+ROWS = (50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 1_000_000)
+ANSWERS = {
+    (True, False): "only unadjusted",
+    (False, True): "only adjusted",
+    (True, True): "both ways",
+    (False, False): "neither way",
+}
+_WHY = {
+    "chain": "**Adjusting hides** the effect that runs through Z.",
+    "fork": "**Adjusting is right:** it removes the link that Z makes.",
+    "collider": "**Adjusting invents** a link that X does not cause.",
+}
+_STORIES = {
+    "Simpson's paradox": "**Simpson's paradox**, in the fork: X goes with more Y overall, yet with less Y at each "
+    "value of Z. The adjusted answer is the true one.",
+    "Selection bias": "**Selection bias**, in the collider: X and Y are unrelated, but either gets a row selected "
+    "(Z = 1). Among the selected, one makes the other less likely.",
+}
+_GENERATOR = (
+    r"Each node is 1 when a parent is 1 or its own coin lands on 1. Then noise may flip it:",
+    r"$\text{node} = (\text{any parent} \lor \text{coin}) \oplus \text{noise}$",
+    r"Adjusting compares X = 1 with X = 0 within each value of Z, and averages the differences:",
+    r"$\sum_z P(z)\,[P(Y{=}1 \mid X{=}1, z) - P(Y{=}1 \mid X{=}0, z)]$",
+    r"The true effect is what setting X by hand would do. It is worked out exactly from the generator:",
+    r"$P(Y{=}1 \mid do(X{=}1)) - P(Y{=}1 \mid do(X{=}0))$",
+)
+
+
+@dataclass(frozen=True)
+class _Stage:
+    scene: Scene
+    preset: str | None
+    family: str
+    seed: int
+
+    def readings(self) -> dict[str, Readings]:
+        samples = {name: self.scene.structure(name).counts(self.scene.rows, self.seed) for name in EDGES}
+        return {name: read(sample, family=self.family) for name, sample in samples.items()}
+
+
+def side_by_side() -> None:
+    sentence, stage = st.empty(), _stage()
+    sentence.markdown(
+        _STORIES.get(
+            stage.preset or "",
+            "Does X cause Y? **Adjusting** for Z, which means comparing only rows with the same Z, gives the right "
+            "answer in the fork alone.",
+        )
+    )
+    readings = stage.readings()
+    for structure in _cards(stage):
+        _answer(structure, readings, stage)
+        if st.button("Open in Rules", key=f"open_{structure.name}", icon=":material/arrow_forward:", type="tertiary"):
+            dataset = simulated(structure, stage.scene.rows, stage.seed)
+            load(replace(dataset, choices=dataset.choices | {"family": stage.family}))
+            st.switch_page("pages/rules.py")
+    _how_to_read(stage.family)
+
+
+def predict() -> None:
+    st.markdown(
+        "Read the arrows, and predict: will X and Y go together in all rows (**unadjusted**), within each value of Z "
+        "(**adjusted**), or both?"
+    )
+    stage = _stage()
+    revealed, readings = st.session_state.get("revealed_scene") == stage.scene, stage.readings()
+    for structure in _cards(stage):
+        key = f"guess_{structure.name}"
+        if not revealed:
+            question = f"In the {structure.name}, X and Y are linked"
+            st.radio(question, list(ANSWERS.values()), index=None, key=key, persist_state="page")
+            continue
+        _answer(structure, readings, stage)
+        if (guess := st.session_state.get(key)) == ANSWERS[links(structure)]:
+            st.badge("You were right", icon=":material/check:", color="green")
+        elif guess:
+            st.badge(f"Not {guess}", icon=":material/close:", color="red")
+    change = {"revealed_scene": None if revealed else stage.scene}
+    st.button(
+        "Predict again" if revealed else "Reveal",
+        type="primary",
+        key="reveal",
+        on_click=controls.set_all,
+        args=(change,),
+    )
+    if revealed:
+        _how_to_read(stage.family)
+
+
+def within_strata() -> None:
+    sentence, stage = st.empty(), _stage(tested=False)
+    sentence.markdown(
+        _STORIES.get(
+            stage.preset or "",
+            "A sloping line is a link between X and Y. Adjusting reads the dashed lines, one for each Z, in place "
+            "of the solid one.",
+        )
+    )
+    for structure in _cards(stage):
+        chart = rates_chart(rates(cells(structure.counts(stage.scene.rows, stage.seed))))
+        show(chart, structure.name, f"The rate of Y against X in the {structure.name}, in all rows and at each Z")
+        truth = structure.truth()
+        st.markdown(
+            f"Link in all rows: {points(truth.unadjusted)}  \nWithin Z, averaged: {points(truth.adjusted)}  \n"
+            f"True effect: **{points(truth.causal)}**"
+        )
+    st.caption("The lines are this sample's. The figures below them are exact, from the generator.")
+    controls.formula(*_GENERATOR)
+
+
+def chain_or_fork() -> None:
+    st.markdown(
+        "**No amount of data can tell a chain from a fork.** These two give every kind of row equally often, yet "
+        "setting X does different things. Only knowledge of the subject says which way the arrow points."
+    )
+    chain = _stage(sampled=False, tested=False).scene.structure("chain")
+    twin = fork_like(chain)
+    worlds = {
+        "Chain": (chain.edges, chain.chances(), chain.truth().causal, "Do not adjust."),
+        "Its twin fork": (replace(chain, name="fork").edges, twin.chances, twin.causal, "Adjust for Z."),
+    }
+    for column, (title, (edges, chances, effect, advice)) in zip(
+        st.columns(2, border=True), worlds.items(), strict=True
+    ):
+        with column:
+            _heading(title, edges)
+            show(cells_chart(chances), title, f"{title}: how often each combination of X, Z and Y occurs")
+            st.markdown(f"True effect of X on Y: **{points(effect)}**. {advice}")
+    controls.formula(
+        "The twin draws Z first and X from it. By Bayes' rule, that is the same distribution:",
+        r"$P(x)\,P(z \mid x)\,P(y \mid x, z) = P(z)\,P(x \mid z)\,P(y \mid x, z)$",
+        "Such graphs are called Markov equivalent. Without a direct effect the collider is not one of them: it alone "
+        "leaves X and Y independent until Z is adjusted for.",
+    )
+
+
+def _stage(*, sampled: bool = True, tested: bool = True) -> _Stage:
+    """The controls that all four lessons share. Those that a lesson does not use are greyed out."""
+    generator, seed = _generator()
+    with controls.toolbar():
+        presets = st.container(width=190)
+        rows = controls.steps("Rows m", "rows", ROWS, Scene().rows, disabled=not sampled)
+        family = controls.family(disabled=not tested)
+        controls.fresh_sample(seed, disabled=not sampled)
+    scene = Scene(rows=rows, **generator)
+    preset = next((name for name, one in PRESETS.items() if replace(one, rows=rows) == scene), None)
+    with presets:
+        controls.shortcut("Scene", "preset", {name: vars(one) for name, one in PRESETS.items()}, preset, "Your own")
+    return _Stage(scene, preset, family, seed)
+
+
+def _generator() -> tuple[dict[str, int], int]:
+    """In the sidebar, so that the pictures stay in view while a slider moves."""
+    start = Scene()
+    with st.sidebar.container(gap="xsmall"):
+        explained = "A node is 1 when a parent is 1, or when its own coin says so. Noise then flips it."
+        st.markdown("**Generator**", help=explained)
+        explained = "The chance that X = 1 switches Y on by itself; if negative, that it switches Y off."
+        values = {
+            "direct": controls.percent("Direct effect X → Y", "direct", -100, 100, 0, step=5, help=explained),
+            "noise": controls.percent("Noise", "noise", 0, 50, start.noise),
+        }
+        for node in "XZY":
+            key = f"coin_{node.lower()}"
+            values[key] = controls.percent(f"{node}'s coin", key, 5, 95, getattr(start, key), step=5)
+        return values, controls.seed()
+
+
+def _cards(stage: _Stage) -> Iterator[Structure]:
+    """Each structure in turn, from inside its own card."""
+    for name, column in zip(EDGES, st.columns(3, border=True, gap="xsmall"), strict=True):
+        structure = stage.scene.structure(name)
+        with column, st.container(gap="xsmall"):
+            _heading(name.capitalize(), structure.edges)
+            yield structure
+
+
+def _heading(title: str, edges: Iterable[tuple[str, str]]) -> None:
+    with st.container(horizontal=True, horizontal_alignment="distribute", gap=None):
+        st.markdown(f"**{title}**", width="content")
+        st.image(graph_svg(edges), width=170, alt=", ".join(f"{cause} causes {effect}" for cause, effect in edges))
+
+
+def _answer(structure: Structure, readings: dict[str, Readings], stage: _Stage) -> None:
+    own, truth, linked = readings[structure.name], structure.truth(), links(structure)
+    chart = intervals_chart(own, stage.family, shared_span(readings.values(), stage.family))
+    show(
+        chart,
+        structure.name,
+        f"{structure.name}: unadjusted {verdict(own.unadjusted)}, adjusted {verdict(own.adjusted)}",
+    )
+    why = "Here adjusting changes nothing." if truth.adjusted == truth.unadjusted else _WHY[structure.name]
+    st.markdown(f"Truly linked: {ANSWERS[linked]}  \nTrue effect: **{points(truth.causal)}**  \n{why}")
+    for side, reading, real in zip(own._fields, own, linked, strict=True):
+        if reading.significant != real:
+            slip = f"missed the {side} link. Try more rows." if real else f"raised a false alarm, {side}."
+            st.markdown(f":orange-background[This sample {slip}]")
+
+
+def _how_to_read(family: str) -> None:
+    moving = " F_R's statistic is the same both ways: adjusting moves the bar." if family == "ratio" else ""
+    st.caption(
+        "Each interval is for the rule X = 1 → Y = 1. The grey bar is the null expectation: where the statistic would "
+        f"lie with no link. An interval that misses its bar is significant.{moving} "
+        "The sidebar changes the generator, and this page's link keeps every setting."
+    )
+    controls.formula(*_GENERATOR)
