@@ -61,10 +61,10 @@ def bound_terms() -> None:
     sentence, start = st.empty(), Setting()
     with controls.toolbar():
         varied = controls.choice("Vary", "vary", LABELS, "rows", LABELS.__getitem__)
-        family = controls.family(options=controls.RADEMACHER)
+        family = controls.family("functions", options=controls.RADEMACHER)
         with st.popover("More", icon=":material/tune:"):
             fixed: dict[str, Any] = {
-                name: controls.steps(label, name, GRIDS[name], getattr(start, name), disabled=name == varied)
+                name: controls.steps(label, f"held_{name}", GRIDS[name], getattr(start, name), disabled=name == varied)
                 for name, label in LABELS.items()
             }
     with progress_bar():
@@ -118,9 +118,7 @@ def _moral(varied: str, terms: pd.DataFrame, family: str) -> str:
 def why_effect_fails() -> None:
     sentence = st.empty()
     explained = "The least share of the rows on each side of a rule."
-    support = controls.steps(
-        "Minimum support", "min_support", GRIDS["min_support"], Setting().min_support, help=explained
-    )
+    support = controls.steps("Minimum support", "support", GRIDS["min_support"], Setting().min_support, help=explained)
     with progress_bar():
         found = {name: widths.half_widths(Setting(family=name, min_support=support)) for name in ("effect", "ratio")}
     effect, ratio = (100 * one["basic"][10_000] for one in found.values())

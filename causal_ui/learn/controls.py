@@ -1,4 +1,8 @@
-"""Controls whose values live in the link, so that a scene can be shared. A bad value in a link is ignored."""
+"""Controls whose values live in the link, so that a scene can be shared. A bad value in a link is ignored.
+
+A key is the parameter's name in the link. No two lessons may use the same one: its value would follow the visitor to
+other pages, and Streamlit stops updating the link for a control that moves from one tab to another.
+"""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
@@ -14,13 +18,16 @@ SEEDS = 1_000_000
 RADEMACHER = [name for name, family in FAMILIES.items() if family.functions]
 
 
+def lesson_tabs(titles: Collection[str]) -> dict[str, Any]:
+    return dict(zip(titles, st.tabs(list(titles), key="lesson", on_change="rerun", bind="query-params"), strict=True))
+
+
 def lessons(by_title: Mapping[str, Callable[[], None]]) -> None:
     """Tabs, of which only the open one is computed."""
-    tabs = st.tabs(list(by_title), key="lesson", on_change="rerun", bind="query-params")
-    for tab, lesson in zip(tabs, by_title.values(), strict=True):
+    for title, tab in lesson_tabs(by_title).items():
         if tab.open:
             with tab:
-                lesson()
+                by_title[title]()
 
 
 def toolbar() -> Any:
@@ -66,7 +73,7 @@ def title_of(family: str) -> str:
     return FAMILIES[family].title
 
 
-def family(key: str = "family", default: str = "ratio", options: Collection[str] = FAMILIES, **more: Any) -> str:
+def family(key: str, default: str = "ratio", options: Collection[str] = FAMILIES, **more: Any) -> str:
     explained = "The way a rule is tested.\n\n" + "\n".join(
         f"- **{title_of(name)}**: {FAMILIES[name].statistic}. Guarantees {FAMILIES[name].guarantee}."
         for name in options
@@ -74,10 +81,10 @@ def family(key: str = "family", default: str = "ratio", options: Collection[str]
     return menu("Family", key, options, default, title_of, help=explained, width=160, **more)
 
 
-def bound(*, used: bool = True) -> str:
+def bound(key: str, *, used: bool = True) -> str:
     explained = "The thesis's two ways to set the width of an interval. Only F_R, F₄ and F_e use them."
     return menu(
-        "Bound" if used else "Bound (not used)", "bound", BOUNDS, "basic", help=explained, disabled=not used, width=130
+        "Bound" if used else "Bound (not used)", key, BOUNDS, "basic", help=explained, disabled=not used, width=130
     )
 
 

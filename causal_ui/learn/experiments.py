@@ -21,8 +21,8 @@ from .words import about
 
 ROWS = (100, 200, 500, 1_000, 2_000, 5_000, 10_000, 100_000, 1_000_000)
 _DESIGNS = {
-    table: {name: getattr(published, name) for name in ("structure", "family", "bound", "rows")}
-    for table, published in thesis.TABLES.items()
+    table: {"structure": one.structure, "method": one.family, "bound": one.bound, "size": one.rows}
+    for table, one in thesis.TABLES.items()
 }
 _THESIS = "Donolato, *Investigation of the Usage of Rademacher Averages for Causal Rule Discovery* (Padova, 2023)"
 _POWER = (
@@ -67,9 +67,9 @@ def _experiment() -> Experiment:
     with controls.toolbar():
         tables = st.container(width=120)
         structure = controls.menu("Structure", "structure", EDGES, "fork", width=120)
-        family = controls.family()
-        bound = controls.bound(used=family in controls.RADEMACHER)
-        rows = controls.steps("Rows m", "rows", ROWS, 1_000)
+        family = controls.family("method")
+        bound = controls.bound("bound", used=family in controls.RADEMACHER)
+        rows = controls.steps("Rows m", "size", ROWS, 1_000)
     experiment = Experiment(structure=Structure(structure), rows=rows, family=family, bound=bound)
     published = thesis.published_for(experiment)
     with tables:
@@ -118,7 +118,7 @@ def power_curves() -> None:
     sentence = st.empty()
     with controls.toolbar():
         name = controls.menu("Structure", "link", EDGES, "chain", width=120)
-        bound = controls.bound()
+        bound = controls.bound("power_bound")
         count = controls.data_sets("power_sets", (20, 100))
     design = Experiment(structure=Structure(name), bound=bound, data_sets=count)
     with progress_bar():

@@ -55,7 +55,7 @@ def p_value() -> None:
     sentence = st.empty()
     with controls.toolbar():
         observed = controls.slider("Observed mean", "observed", -0.4, 0.7, 0.25, step=0.01)
-        test = ZTest(size=SIZE, alpha=_alpha())
+        test = ZTest(size=SIZE, alpha=_alpha("alpha"))
     p = test.p_value(observed)
     verdict = (
         "at most α, so the result is **significant**"
@@ -82,7 +82,9 @@ def two_errors() -> None:
     sentence = st.empty()
     with controls.toolbar():
         true_mean = controls.slider("True effect", "true_mean", 0.05, 1.0, 0.4, step=0.05)
-        test = ZTest(size=controls.steps("Rows m", "test_rows", (5, 10, SIZE, 50, 100, 200), SIZE), alpha=_alpha())
+        test = ZTest(
+            size=controls.steps("Rows m", "test_rows", (5, 10, SIZE, 50, 100, 200), SIZE), alpha=_alpha("error_alpha")
+        )
     sentence.markdown(
         "A test can err in two ways: a false alarm, or a miss. This one finds the true effect in "
         f"**{chance(test.power(true_mean))}** of studies, which is its power. A stricter α means more misses, unless "
@@ -104,7 +106,7 @@ def many_tests() -> None:
     sentence = st.empty()
     with controls.toolbar():
         tests = controls.steps("Tests in each study", "tests", (1, 2, 5, 10, 20, 50, 100, 1_000), 20)
-        alpha, seed = _alpha(), controls.sample_number()
+        alpha, seed = _alpha("each_alpha"), controls.sample_number()
     plain, corrected = (false_alarms(tests=tests, alpha=alpha, bonferroni=flag, seed=seed) for flag in (False, True))
     sentence.markdown(
         f"With nothing to find, a study of {tests:,} test{'s' * (tests > 1)} raises a false alarm "
@@ -126,6 +128,6 @@ def many_tests() -> None:
     )
 
 
-def _alpha() -> float:
+def _alpha(key: str) -> float:
     explained = "The chance of a false alarm that one test is allowed."
-    return controls.steps("Significance level α", "alpha", (0.001, 0.01, 0.05, 0.1, 0.2), 0.05, help=explained)
+    return controls.steps("Significance level α", key, (0.001, 0.01, 0.05, 0.1, 0.2), 0.05, help=explained)

@@ -1,22 +1,22 @@
 """The lessons on chain, fork and collider. Each shows another side of one shared scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from causal_core.examples import simulated
-from causal_core.learn.sample import Readings, cells, read
-from causal_core.learn.scenes import PRESETS, Scene, fork_like, links, rates
+from causal_core.learn.sample import Readings, cells
+from causal_core.learn.scenes import fork_like, links, rates
 from causal_core.structures import EDGES, Structure
 
 from ..state import load
 from . import controls
 from .figure import show
+from .stage import Stage
 from .structure_charts import cells_chart, graph_svg, intervals_chart, rates_chart, shared_span, verdict
 from .words import points
 
-ROWS = (50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 1_000_000)
 ANSWERS = {
     (True, False): "only unadjusted",
     (False, True): "only adjusted",
@@ -44,27 +44,7 @@ _GENERATOR = (
 )
 
 
-@dataclass(frozen=True)
-class _Stage:
-    scene: Scene
-    preset: str | None
-    family: str
-    seed: int
-
-    def readings(self) -> dict[str, Readings]:
-        samples = {name: self.scene.structure(name).counts(self.scene.rows, self.seed) for name in EDGES}
-        return {name: read(sample, family=self.family) for name, sample in samples.items()}
-
-
-def side_by_side() -> None:
-    sentence, stage = st.empty(), _stage()
-    sentence.markdown(
-        _STORIES.get(
-            stage.preset or "",
-            "Does X cause Y? **Adjusting** for Z, which means comparing only rows with the same Z, gives the right "
-            "answer in the fork alone.",
-        )
-    )
+def _side_by_side(stage: Stage) -> None:
     readings = stage.readings()
     for structure in _cards(stage):
         _answer(structure, readings, stage)
@@ -75,12 +55,7 @@ def side_by_side() -> None:
     _how_to_read(stage.family)
 
 
-def predict() -> None:
-    st.markdown(
-        "Read the arrows, and predict: will X and Y go together in all rows (**unadjusted**), within each value of Z "
-        "(**adjusted**), or both?"
-    )
-    stage = _stage()
+def _predict(stage: Stage) -> None:
     revealed, readings = st.session_state.get("revealed_scene") == stage.scene, stage.readings()
     for structure in _cards(stage):
         key = f"guess_{structure.name}"
@@ -92,7 +67,7 @@ def predict() -> None:
         if (guess := st.session_state.get(key)) == ANSWERS[links(structure)]:
             st.badge("You were right", icon=":material/check:", color="green")
         elif guess:
-            st.badge(f"Not {guess}", icon=":material/close:", color="red")
+            st.badge(f"You said: {guess}", icon=":material/close:", color="red")
     change = {"revealed_scene": None if revealed else stage.scene}
     st.button(
         "Predict again" if revealed else "Reveal",
@@ -105,15 +80,7 @@ def predict() -> None:
         _how_to_read(stage.family)
 
 
-def within_strata() -> None:
-    sentence, stage = st.empty(), _stage(tested=False)
-    sentence.markdown(
-        _STORIES.get(
-            stage.preset or "",
-            "A sloping line is a link between X and Y. Adjusting reads the dashed lines, one for each Z, in place "
-            "of the solid one.",
-        )
-    )
+def _within_strata(stage: Stage) -> None:
     for structure in _cards(stage):
         chart = rates_chart(rates(cells(structure.counts(stage.scene.rows, stage.seed))))
         show(chart, structure.name, f"The rate of Y against X in the {structure.name}, in all rows and at each Z")
@@ -126,12 +93,8 @@ def within_strata() -> None:
     controls.formula(*_GENERATOR)
 
 
-def chain_or_fork() -> None:
-    st.markdown(
-        "**No amount of data can tell a chain from a fork.** These two give every kind of row equally often, yet "
-        "setting X does different things. Only knowledge of the subject says which way the arrow points."
-    )
-    chain = _stage(sampled=False, tested=False).scene.structure("chain")
+def _chain_or_fork(stage: Stage) -> None:
+    chain = stage.scene.structure("chain")
     twin = fork_like(chain)
     worlds = {
         "Chain": (chain.edges, chain.chances(), chain.truth().causal, "Do not adjust."),
@@ -152,39 +115,48 @@ def chain_or_fork() -> None:
     )
 
 
-def _stage(*, sampled: bool = True, tested: bool = True) -> _Stage:
-    """The controls that all four lessons share. Those that a lesson does not use are greyed out."""
-    generator, seed = _generator()
-    with controls.toolbar():
-        presets = st.container(width=190)
-        rows = controls.steps("Rows m", "rows", ROWS, Scene().rows, disabled=not sampled)
-        family = controls.family(disabled=not tested)
-        controls.fresh_sample(seed, disabled=not sampled)
-    scene = Scene(rows=rows, **generator)
-    preset = next((name for name, one in PRESETS.items() if replace(one, rows=rows) == scene), None)
-    with presets:
-        controls.shortcut("Scene", "preset", {name: vars(one) for name, one in PRESETS.items()}, preset, "Your own")
-    return _Stage(scene, preset, family, seed)
+@dataclass(frozen=True)
+class Lesson:
+    show: Callable[[Stage], None]
+    point: str
+    sampled: bool = True  # whether rows and seed matter to it
+    tested: bool = True  # whether the family does
+    tells_stories: bool = False
+
+    def sentence(self, stage: Stage) -> str:
+        return _STORIES[stage.preset] if self.tells_stories and stage.preset in _STORIES else self.point
 
 
-def _generator() -> tuple[dict[str, int], int]:
-    """In the sidebar, so that the pictures stay in view while a slider moves."""
-    start = Scene()
-    with st.sidebar.container(gap="xsmall"):
-        explained = "A node is 1 when a parent is 1, or when its own coin says so. Noise then flips it."
-        st.markdown("**Generator**", help=explained)
-        explained = "The chance that X = 1 switches Y on by itself; if negative, that it switches Y off."
-        values = {
-            "direct": controls.percent("Direct effect X → Y", "direct", -100, 100, 0, step=5, help=explained),
-            "noise": controls.percent("Noise", "noise", 0, 50, start.noise),
-        }
-        for node in "XZY":
-            key = f"coin_{node.lower()}"
-            values[key] = controls.percent(f"{node}'s coin", key, 5, 95, getattr(start, key), step=5)
-        return values, controls.seed()
+LESSONS = {
+    "Side by side": Lesson(
+        _side_by_side,
+        "Does X cause Y? **Adjusting** for Z, which means comparing only rows with the same Z, gives the right answer "
+        "in the fork alone.",
+        tells_stories=True,
+    ),
+    "Predict": Lesson(
+        _predict,
+        "Read the arrows, and predict: will X and Y go together in all rows (**unadjusted**), within each value of Z "
+        "(**adjusted**), or both?",
+    ),
+    "Within Z": Lesson(
+        _within_strata,
+        "A sloping line is a link between X and Y. Adjusting reads the dashed lines, one for each Z, in place of the "
+        "solid one.",
+        tested=False,
+        tells_stories=True,
+    ),
+    "Chain or fork?": Lesson(
+        _chain_or_fork,
+        "**No amount of data can tell a chain from a fork.** These two give every kind of row equally often, yet "
+        "setting X does different things. Only knowledge of the subject says which way the arrow points.",
+        sampled=False,
+        tested=False,
+    ),
+}
 
 
-def _cards(stage: _Stage) -> Iterator[Structure]:
+def _cards(stage: Stage) -> Iterator[Structure]:
     """Each structure in turn, from inside its own card."""
     for name, column in zip(EDGES, st.columns(3, border=True, gap="xsmall"), strict=True):
         structure = stage.scene.structure(name)
@@ -199,7 +171,7 @@ def _heading(title: str, edges: Iterable[tuple[str, str]]) -> None:
         st.image(graph_svg(edges), width=170, alt=", ".join(f"{cause} causes {effect}" for cause, effect in edges))
 
 
-def _answer(structure: Structure, readings: dict[str, Readings], stage: _Stage) -> None:
+def _answer(structure: Structure, readings: dict[str, Readings], stage: Stage) -> None:
     own, truth, linked = readings[structure.name], structure.truth(), links(structure)
     chart = intervals_chart(own, stage.family, shared_span(readings.values(), stage.family))
     show(
