@@ -25,7 +25,7 @@ class Scene:
 
 PRESETS = {
     "Thesis": Scene(),
-    "Simpson's paradox": Scene(rows=20_000, coin_x=20, coin_z=50, coin_y=30, noise=15, direct=-30),
+    "Simpson's paradox": Scene(rows=50_000, coin_x=20, coin_z=50, coin_y=30, noise=15, direct=-35),
     # Without noise, Z = 0 never holds X = 1, so adjusting for Z is the same as keeping the rows with Z = 1.
     "Selection bias": Scene(rows=5_000, coin_x=30, coin_z=10, coin_y=30, noise=0),
 }

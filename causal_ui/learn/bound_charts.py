@@ -42,7 +42,7 @@ def settling_chart(found: Trials, long_run: float) -> go.Figure:
     numbers = np.arange(1, len(found.means) + 1)
     ends = [0, max(10, len(numbers)) + 1]
     traces = [
-        dots(numbers, found.best_fits, faded(BLUE, 0.45), "Best fit", size=5),
+        dots(numbers, found.best_fits, faded(BLUE, 0.6), "Best fit", size=5),
         line(ends, [long_run] * 2, GREY, "Long run", width=2, dash="dash"),
         line(numbers, found.means, ORANGE, "Mean so far"),
         dots(numbers[-1:], found.best_fits[-1:], BLUE, size=12),

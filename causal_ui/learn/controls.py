@@ -116,7 +116,8 @@ def shortcut(label: str, key: str, options: Mapping[str, Mapping[str, Any]], cur
     def move() -> None:
         set_all(options.get(st.session_state[key], {}))
 
-    st.selectbox(label, list(options), None, key=key, placeholder=other, required=current is not None, on_change=move)
+    # Only a menu with no default can be empty, and only one with a default has no button to empty it.
+    st.selectbox(label, list(options), None if current is None else 0, key=key, placeholder=other, on_change=move)
 
 
 def set_all(values: Mapping[str, Any]) -> None:

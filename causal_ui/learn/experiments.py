@@ -58,6 +58,7 @@ def one_experiment() -> None:
     lines = [[f"{one.statistic:.4g}", f"{one.length:.4g}", *map(str, one.rejects)] for one in figures.values()]
     st.table(pd.DataFrame(lines, index=list(figures), columns=columns), border="horizontal")
     st.caption(
+        "A link is real when X and Y truly go together, whether or not X causes Y. "
         "Each upright line is one data set's interval for the rule X = 0 → Y = 0, at an error rate δ of 5%. The means "
         f"are unadjusted. {'The thesis is' if published else 'This experiment is not in the thesis:'} {_THESIS}."
     )
@@ -134,7 +135,8 @@ def power_curves() -> None:
         f"**{needed['ratio']}**."
     )
     show(power_chart(curves), "power", "Power against rows, for each of the five families")
-    st.table(pd.DataFrame([needed.values()], ["Rows for 80% power"], list(map(title_of, needed))), border="horizontal")
+    table = pd.DataFrame({"Family": map(title_of, needed), "Rows for 80% power": needed.values()})
+    st.table(table, border="horizontal", hide_index=True, width="content")
     controls.formula(*_POWER)
 
 

@@ -17,7 +17,7 @@ FAMILY_LOOKS = dict(zip(FAMILIES, zip(PALETTE, SYMBOLS, strict=True), strict=Fal
 
 
 def figure(traces: Sequence[Part], *, x: Part, y: Part, height: int = HEIGHT, **layout: Any) -> go.Figure:
-    common = {"fixedrange": True, "zeroline": False, "automargin": True, "tickfont": {"size": 13}}
+    common = {"fixedrange": True, "zeroline": False, "automargin": True, "ticks": "", "tickfont": {"size": 13}}
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 13}, "traceorder": "normal"}
     defaults = {
         "template": {},

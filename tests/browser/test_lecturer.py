@@ -68,7 +68,7 @@ def test_ten_minutes_on_colliders(lecturer, browser):
     # The real tool, on that sample, warns against the adjustment.
     collider(lecturer).get_by_role("button", name="Open in Rules").click()
     lecturer.page.get_by_role("heading", name="Rules", exact=True).wait_for()
-    assert "Simulated collider" in lecturer.settle().text and "X = 1" in lecturer.text
+    assert "Simulated collider" in lecturer.settle().text and "Z is a collider" in lecturer.text
 
     # It was no accident of one sample.
     assert "On 1,000 rows of the fork, F_R" in lecturer.go_to("Experiments").text

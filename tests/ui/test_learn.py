@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -10,11 +11,11 @@ from streamlit.testing.v1 import AppTest
 from causal_core import simulate
 
 PAGES = Path(__file__).parents[2] / "pages"
-SIMPSON = {"rows": "20,000", "coin_x": "20", "coin_z": "50", "coin_y": "30", "noise": "15", "direct": "-30"}
+SIMPSON = {"rows": "50,000", "coin_x": "20", "coin_z": "50", "coin_y": "30", "noise": "15", "direct": "-35"}
 LESSONS = {
     "structures": {
         "Side by side": ("True effect: **+34.0 points**", 3),
-        "Predict": ("Read the arrows", 0),
+        "Predict": ("**Collider**", 0),
         "Within Z": ("Within Z, averaged: −11.6 points", 3),
         "Chain or fork?": ("**none**. Adjust for Z.", 2),
     },
@@ -84,10 +85,17 @@ def test_a_miss_is_called_a_miss_and_the_exact_test_mends_it():
 def test_a_preset_moves_the_controls_and_they_name_the_preset():
     app = visit("structures")
     app.selectbox("preset").set_value("Simpson's paradox").run()
-    assert app.slider("direct").value == -30 and "**Simpson's paradox**" in text(app)
+    assert app.slider("direct").value == -35 and "**Simpson's paradox**" in text(app)
     app.slider("noise").set_value(20).run()
     assert app.selectbox("preset").value is None and "Simpson" not in text(app)
     assert visit("structures", **SIMPSON).selectbox("preset").value == "Simpson's paradox"
+
+
+def test_the_links_in_the_docs_open_their_scenes():
+    links = re.findall(r"\| `/(\w+)\?(\S+)` \|", (PAGES.parent / "docs/teaching.md").read_text(encoding="utf-8"))
+    expected = ["**Collider**", "Simpson's paradox", "Selection bias", "missed", "has 12 and 0", "stop helping"]
+    for (page, query), words in zip(links, expected, strict=True):
+        assert words in text(visit(page, **dict(parse_qsl(query))))
 
 
 def test_a_fresh_sample_moves_the_intervals():

@@ -31,10 +31,8 @@ def test_selection_bias_links_unrelated_causes_among_the_selected():
     assert collider.truth().adjusted == pytest.approx(0.3 - 0.3 / 0.37)
 
 
-@pytest.mark.parametrize(
-    ("preset", "name"),
-    [*(("Thesis", name) for name in EDGES), ("Simpson's paradox", "fork"), ("Selection bias", "collider")],
-)
+@pytest.mark.parametrize("name", EDGES)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_has_rows_enough_for_any_fresh_sample(preset, name):
     scene = PRESETS[preset]
     structure = scene.structure(name)
