@@ -1,10 +1,9 @@
 """The dashboard's entry point and navigation. Start it with `causal-rules app` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from causal_ui.feedback import input_errors
+from causal_ui.places import page
 from causal_ui.server import lifespan, note_visit, warm_up
 
 PAGES = {
@@ -16,11 +15,8 @@ PAGES = {
 def main() -> None:
     st.set_page_config(page_title="Causal Rules", layout="wide", initial_sidebar_state=220)
     note_visit()
-    folder = Path(__file__).resolve().parent / "pages"
     groups = {
-        group: [
-            st.Page(folder / f"{name}.py", title=title, url_path=name, default=name == "rules") for name, title in pages
-        ]
+        group: [st.Page(page(name), title=title, url_path=name, default=name == "rules") for name, title in pages]
         for group, pages in PAGES.items()
     }
     with input_errors():

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -126,10 +125,9 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(flags: list[str]) -> int:
     from streamlit.web import cli
 
-    package = Path(str(getattr(find_spec("causal_ui"), "origin", ""))).parent
-    # A wheel carries the dashboard inside the package; a checkout has it at the top.
-    script = next(path for path in (package / "dashboard" / "app.py", package.parent / "app.py") if path.exists())
-    return cli.main(["run", str(script), *flags], prog_name="streamlit")
+    from causal_ui.places import HOME
+
+    return cli.main(["run", str(HOME / "app.py"), *flags], prog_name="streamlit")
 
 
 def _analyze(arguments: argparse.Namespace) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numba
 
 compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
+inlined = numba.njit(inline="always")
 STEPS_BEFORE_COMPILING = 300_000
 
 

@@ -15,7 +15,14 @@ from .table.coding import with_order
 from .table.copies import near_copies
 from .table.encode import read_counts, survey
 from .table.profile import Profile
-from .table.roles import FEW_TARGET_NUMBERS, code_actionable, code_target, named_like_identifier, why_unusable
+from .table.roles import (
+    FEW_TARGET_NUMBERS,
+    MOST_LEVELS,
+    code_actionable,
+    code_target,
+    named_like_identifier,
+    why_unusable,
+)
 from .table.values import label, typed
 
 Profiles = Mapping[Hashable, Profile]
@@ -25,7 +32,7 @@ RULES_IN_A_GUESS = 100_000
 _TARGET = re.compile(
     r"y|target|outcome|label|response|result|surviv.*|died|dead|death|dth\d*|churn.*|admit.*|recovered|converted"
 )
-_CONFOUNDER = re.compile(r"age|age[\W_]?(group|band|years)|sex|gender|race|ethnicity|z")
+_CONFOUNDER = re.compile(r"age|age[\W_]?(group|band|years)|z")
 _COUNTS = re.compile(r"counts?|n|freq|frequency")
 
 
@@ -47,10 +54,9 @@ def overview(profiles: Profiles) -> pd.DataFrame:
             "type": "ordered"
             if profile.order
             else {"name": "names", "number": "numbers", "date": "dates"}[profile.kind],
-            "values": _values(profile),
+            "values": f"Set aside: {reason}" if (reason := why_unusable(profile)) else _values(profile),
             "distribution": _bars(profile),
             "missing": profile.missing / max(profile.present + profile.missing, 1),
-            "note": f"Set aside: {reason}." if (reason := why_unusable(profile)) else "",
         }
         for name, profile in profiles.items()
     )
@@ -62,7 +68,7 @@ def _values(profile: Profile) -> str:
         return " to ".join(f"{end:.5g}" if isinstance(end, float) else label(end) for end in ends)
     if profile.distinct > 1000:
         return "over 1,000 names"
-    common = sorted(profile.levels().items(), key=lambda level: -level[1])
+    common = sorted(profile.levels().items(), key=lambda level: -level[1] * (profile.distinct > 5))
     shown = ", ".join(label(value)[:30] for value, _ in common[:5])
     return f"{profile.distinct} names: {shown}, …" if profile.distinct > 5 else shown
 
@@ -113,7 +119,14 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     confounders = [name for name in others if _CONFOUNDER.fullmatch(str(name).lower())][: len(others) - 1]
     actionable, codings = [], []
     for name in others:
-        if name not in confounders and (coding := code_actionable(profiles[name], None)[0]):
+        is_sparse = profiles[name].missing > profiles[name].present or (
+            profiles[name].kind == "name" and profiles[name].distinct > MOST_LEVELS
+        )
+        if (
+            name not in confounders
+            and (len(others) < 3 or not is_sparse)
+            and (coding := code_actionable(profiles[name], None)[0])
+        ):
             codings.append(coding)
             if sum(rules_by_length(codings, 2)) > RULES_IN_A_GUESS:
                 break

@@ -19,18 +19,20 @@ SECONDS_BETWEEN_UPDATES = 0.1
 def progress_bar(text: str = "Working") -> Iterator[Listener]:
     """Show the core's progress once the work takes noticeably long. Each update lets a newer input stop the run."""
     slot, due = st.empty(), time.monotonic() + QUIET_SECONDS
+    shown = False
 
     def show(fraction: float, stage: str = text) -> None:
-        nonlocal due
+        nonlocal due, shown
         if time.monotonic() >= due:
             slot.progress(min(max(fraction, 0.0), 1.0), escape(stage) + "…")
-            due = time.monotonic() + SECONDS_BETWEEN_UPDATES
+            due, shown = time.monotonic() + SECONDS_BETWEEN_UPDATES, True
 
     try:
         with reporting(show):
             yield show
     finally:
-        slot.empty()
+        if shown:
+            slot.empty()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The heading and the row of controls that the result pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
@@ -9,6 +9,7 @@ from causal_core.families import FAMILIES
 from causal_core.limits import MAX_LENGTH
 from causal_core.settings import BOUNDS
 
+from .places import page
 from .state import bound_to, workspace
 from .text import escape
 
@@ -36,44 +37,33 @@ def heading(title: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.title(title, anchor=False, width="content")
         name = f"**{escape(dataset.title[:60])}** · change data or roles"
-        st.page_link("pages/data.py", label=name, icon=":material/table:", help=dataset.about or None)
+        st.page_link(page("data"), label=name, icon=":material/table:", help=dataset.about or None)
 
 
 def knobs(*, choose_method: bool = True) -> None:
-    family = FAMILIES[workspace().choices["family"]]
-    unused = choose_method and family.functions is None
+    choices = workspace().choices
+    family = FAMILIES[choices["family"]]
     st.html(_STICKY)
-    with st.container(key="knobs", horizontal=True, gap="small"):
+    row = st.container(key="knobs", horizontal=True, gap="small")
 
-        def cell(width: int, only_rademacher: bool = False) -> Any:
-            box = st.container(width=width, gap=None)
-            control = box.container()
-            if only_rademacher and unused:
-                box.caption(f"Not used by {family.title.split()[0]}")
-            return control
-
-        def slider(label: str, name: str, steps: tuple[float, ...], show: Callable[[Any], str], width: int) -> None:
-            steps = tuple(sorted({*steps, workspace().choices[name]}))  # saved settings may hold any value
-            rademacher = name == "n_trials"
-            options = {"format_func": show, "help": _HELP[name], "disabled": rademacher and unused}
-            cell(width, rademacher).select_slider(label, steps, **options, **bound_to(name))
-
-        if choose_method:
-            cell(150).selectbox(
-                "Family",
-                FAMILIES,
-                format_func=lambda name: FAMILIES[name].title,
-                help=_HELP["family"],
-                **bound_to("family"),
-            )
-            cell(110, True).selectbox("Bound", BOUNDS, help=_HELP["bound"], disabled=unused, **bound_to("bound"))
-        slider("Error rate δ", "delta", DELTAS, "{:g}".format, 115)
-        slider("Monte-Carlo trials n", "n_trials", TRIALS, "{:,}".format, 155)
-        slider("Minimum support", "min_support", SUPPORTS, lambda share: f"{100 * share:g}%", 140)
-        cell(105).selectbox(
-            "Rule length",
-            range(1, MAX_LENGTH + 1),
-            format_func="up to {}".format,
-            help=_HELP["max_length"],
-            **bound_to("max_length"),
+    def knob(name: str, label: str, options: Sequence[Any], show: Callable[[Any], str], width: int) -> None:
+        for_rademacher = choose_method and name in ("bound", "n_trials")
+        unused, place = (
+            for_rademacher and not family.functions,
+            row.container(width=width, gap=None) if for_rademacher else row,
         )
+        is_slider = name in ("delta", "n_trials", "min_support")
+        if is_slider:
+            options = sorted({*options, choices[name]})  # saved settings may hold any value
+        control = place.select_slider if is_slider else place.selectbox
+        control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **bound_to(name))
+        if unused:
+            place.caption(f"Not used by {family.title.split()[0]}")
+
+    if choose_method:
+        knob("family", "Family", list(FAMILIES), lambda name: FAMILIES[name].title, 165)
+        knob("bound", "Bound", BOUNDS, str, 120)
+    knob("delta", "Error rate δ", DELTAS, "{:g}".format, 115)
+    knob("n_trials", "Monte-Carlo trials n", TRIALS, "{:,}".format, 155)
+    knob("min_support", "Minimum support", SUPPORTS, lambda share: f"{100 * share:g}%", 140)
+    knob("max_length", "Rule length", range(1, MAX_LENGTH + 1), "up to {}".format, 105)

@@ -1,5 +1,6 @@
 """One visitor's data, choices and result. Nothing here is shared among visitors."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -94,11 +95,20 @@ def load(dataset: Dataset) -> Workspace:
     return new
 
 
-def showing(key: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
-    """Widget arguments that make it show a value which lives elsewhere, and report each change."""
-    value = list(value) if isinstance(value, tuple) else value
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:
+    """Widget arguments that make it show a value which lives elsewhere, and report each change.
+
+    When the value has changed elsewhere, the widget gets a new key. Otherwise a quick second input would bring the
+    browser's stale value along, and it would pass for the user's.
+    """
+    value, versions = (
+        list(value) if isinstance(value, tuple) else value,
+        st.session_state.setdefault("versions", Counter()),
+    )
+    if st.session_state.get(f"{name}_{versions[name]}", value) != value:
+        versions[name] += 1
+    key = f"{name}_{versions[name]}"
+    st.session_state.setdefault(key, value)
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..jit import compiled
+from ..jit import compiled, inlined
 
 LANES = 64
 
@@ -70,12 +70,12 @@ def add_into_cells(
     cells: np.ndarray,
 ) -> None:
     """One pass over the lines for each group of columns; its sets of columns follow by summing axes away."""
-    width = groups.shape[1]
+    width, every_cell = groups.shape[1], cells.reshape(-1, LANES)
     cell = np.empty(len(signs), np.uint32)
     # After deciding on the first `axis` axes, the table lies at start[axis] and has size[axis] cells.
     start, size = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
     for group in range(len(groups)):
-        cell[:] = 0
+        cell.fill(0)
         size[0] = 1
         for column in groups[group]:
             if column >= 0:
@@ -84,7 +84,7 @@ def add_into_cells(
                     cell[row] = cell[row] * base + values[row]
                 size[0] *= radix[column]
         for layer in range(len(layer_starts) - 1):
-            scratch[: size[0]] = 0
+            _clear(scratch, 0, size[0])
             for row in range(layer_starts[layer], layer_starts[layer + 1]):
                 target = cell[row]
                 for lane in range(LANES):
@@ -101,21 +101,35 @@ def add_into_cells(
                     if levels > 1 and not keeps[index, axis]:
                         start[axis + 1], size[axis + 1] = start[axis] + size[axis], size[axis] // levels
                         _sum_axis(scratch, start[axis], start[axis + 1], size[axis + 1] // after, levels, after)
-                for place in range(size[width]):
-                    for lane in range(LANES):
-                        cells[layer, offsets[index] + place, lane] = scratch[start[width] + place, lane]
+                place = layer * cells.shape[1] + offsets[index]
+                _clear(every_cell, place, size[width])
+                _add(every_cell, place, scratch, start[width], size[width])
 
 
 @compiled
 def _sum_axis(scratch: np.ndarray, source: int, target: int, before: int, levels: int, after: int) -> None:
-    flat, run = scratch.reshape(-1), after * LANES
+    _clear(scratch, target, before * after)
     for outer in range(before):
-        total = flat[target * LANES + outer * run :][:run]
-        total[:] = 0
         for level in range(levels):
-            part = flat[source * LANES + (outer * levels + level) * run :][:run]
-            for index in range(run):
-                total[index] += part[index]
+            _add(scratch, target + outer * after, scratch, source + (outer * levels + level) * after, after)
+
+
+# Loops like these, with indices that cannot be negative, become vector instructions. Slice assignment does not.
+
+
+@inlined
+def _clear(table: np.ndarray, first: int, count: int) -> None:
+    for row in range(np.uint64(first), np.uint64(first + count)):
+        for lane in range(LANES):
+            table[row, lane] = 0
+
+
+@inlined
+def _add(totals: np.ndarray, first: int, parts: np.ndarray, first_part: int, count: int) -> None:
+    for step in range(count):
+        total, part = np.uint64(first + step), np.uint64(first_part + step)
+        for lane in range(LANES):
+            totals[total, lane] += parts[part, lane]
 
 
 @compiled

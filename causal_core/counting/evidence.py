@@ -57,16 +57,16 @@ class Evidence:
     def sums(self) -> Sums:
         return self.remember(_sums)
 
-    def evaluate(self, function: Callable[..., T], which: np.ndarray | None = None, *, blocks: int = 1) -> T:
+    def evaluate(self, function: Callable[..., T], which: np.ndarray | None = None, *, effort: float = 1) -> T:
         """A function from Tables to an array, or a NamedTuple of arrays, with an entry for each rule.
 
-        A compiled function needs no cache-sized pieces, and can take several `blocks` at once.
+        The more `effort` it spends on a table, the smaller the pieces that the threads share.
         """
         size, count = self.strata.size, len(self.rules if which is None else which)
 
         def one_pass(part: slice) -> T:
             tables = self.tables(part if which is None else which[part])
-            pieces = slices(len(tables.inside), max(32, blocks * TABLES_PER_BLOCK // size))
+            pieces = slices(len(tables.inside), max(32, int(TABLES_PER_BLOCK / size / effort)))
             return _join(in_parallel(lambda some: function(tables.take(some)), pieces))
 
         passes = slices(count, TABLES_PER_PASS // size)
@@ -92,7 +92,7 @@ def _all_tables(evidence: Evidence) -> Tables:
 
 
 def _sums(evidence: Evidence) -> Sums:
-    return evidence.evaluate(sums, blocks=20)
+    return evidence.evaluate(sums, effort=0.05)
 
 
 def _count_batch(

@@ -69,8 +69,8 @@ class MonteCarlo:
 
     def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
         (number, slab), evidence = task, self.evidence
-        key, wide = round_key(self.seed, number), evidence.rows > ROWS_FOR_16_BITS
-        sums = batches.total(partial(_cell_sums, slab.passes, key, wide))
+        merge = _add_widened if evidence.rows > ROWS_FOR_16_BITS else np.add
+        sums = batches.total(partial(_cell_sums, slab.passes, round_key(self.seed, number)), merge)
 
         terms = evidence.language.terms
         radix, high = slab.passes.radix[terms.column], terms.high.copy()
@@ -134,10 +134,14 @@ def _by_layer(outcome: int, strata: Strata, _: int, batch: Batch) -> _Sorted:
     return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
 
 
-def _cell_sums(passes: Passes, key: np.uint64, wide: bool, batch: _Sorted) -> np.ndarray:
+def _cell_sums(passes: Passes, key: np.uint64, batch: _Sorted) -> np.ndarray:
     signs, count = line_signs(key, batch.lines, batch.weights), len(batch.starts) - 1
     dtype = np.int16 if signs.dtype == np.int8 else np.int32
     sums = cells.aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
     plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
     cells.add_into_cells(batch.codes, signs, batch.starts, *plan, cells.aligned(2 * passes.widest, dtype), sums)
-    return sums.astype(np.int32, copy=False) if wide else sums
+    return sums
+
+
+def _add_widened(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.add(left, right, dtype=np.int32)

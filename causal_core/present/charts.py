@@ -1,6 +1,5 @@
 """Intervals against their null expectations. A filled marker on a solid line is significant; a hollow, dotted one is not."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ def interval_chart(result: Result, rows: pd.DataFrame) -> go.Figure:
 def methods_chart(result: Result, rows: pd.DataFrame) -> go.Figure:
     """One rule under each method. An interval that runs past any possible effect is cut at the edge."""
     cut = rows.assign(lower=rows["lower"].clip(lower=-1), upper=rows["upper"].clip(upper=1))
-    return _intervals(cut, rows["method"], 100, f"Change in the chance of {_target(result, rows)}, in points")
+    return _intervals(cut, rows["method"], 100, f"Change in the chance of<br>{_target(result, rows)}, in points")
 
 
 def _target(result: Result, rows: pd.DataFrame) -> str:
@@ -46,114 +45,109 @@ def _target(result: Result, rows: pd.DataFrame) -> str:
 
 
 def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) -> go.Figure:
+    """Each name stands above its intervals, so that long rules fit on a phone. Distances down the chart are pixels.
+
+    The margins are fixed and the traces few, because Plotly draws everything again for each margin that it has to fit.
+    """
     line, labels = pd.factorize(names)
+    texts = [plain(name, 80, 2) for name in labels]
     adjusted, verdict = rows["adjusted"].to_numpy(), verdicts(rows)
-    y = line + np.where(adjusted, 0.19, -0.19) * adjusted.any()
+    text_heights = np.array([16 * text.count("<br>") + 22 for text in texts])
+    ends = np.cumsum(text_heights + (44 if adjusted.any() else 26))
+    y = ends[line] - 16 - 18 * (adjusted.any() & ~adjusted)
+    tops, height = np.append(0, ends[:-1]), int(ends.max(initial=1))
     statistic, null, lower, upper = (rows[name].to_numpy() * unit for name in ("statistic", "null", "lower", "upper"))
-    hover = np.array(
-        [
-            f"{plain(name, 60)}<br>{x:.3g} ({a:.3g} to {b:.3g}): {said}"
-            for name, x, a, b, said in zip(names, statistic, lower, upper, verdict, strict=True)
-        ]
-    )
+    drawn = np.concatenate([lower[verdict != "untestable"], upper[verdict != "untestable"], null])
+    least, most = (drawn.min(), drawn.max()) if len(drawn) else (0, 0)
+    left, right = least - (0.03 * (most - least) or 1), most + (0.03 * (most - least) or 1)
 
-    def scatter(name: str, **options: Any) -> dict[str, Any]:
-        return {"type": "scatter", "name": name, "hoverinfo": "skip", "showlegend": False, **options}
-
-    traces = []
+    words = {
+        "x": [left] * len(texts),
+        "y": (tops + text_heights / 2 + 2).tolist(),
+        "text": [f" {text}" for text in texts],
+    }
+    traces = [
+        _trace(
+            "lines",
+            line={"color": GREY, "width": 2.5},
+            name="Expected with no link",
+            showlegend=True,
+            **_segments(null, null, y - 9, y + 9),
+        ),
+        _trace("text", textposition="middle right", textfont={"size": 13, "weight": 600}, cliponaxis=False, **words),
+    ]
     for kind in np.unique(adjusted).tolist():
         name, colour, symbol = _KINDS[kind]
         own = (adjusted == kind) & (verdict != "untestable")
-        for significant, style in ((True, {"width": 3.5}), (False, {"width": 1.8, "dash": "dot"})):
-            some = own & ((verdict == "significant") == significant)
-            traces.append(
-                scatter(
-                    name,
-                    mode="lines",
-                    line={"color": colour, **style},
-                    **_segments(lower[some], upper[some], y[some], y[some]),
+        for said, style in (("significant", {"width": 3.5}), ("not significant", {"width": 1.8, "dash": "dot"})):
+            if (some := own & (verdict == said)).any():
+                traces.append(
+                    _trace(
+                        "lines",
+                        line={"color": colour, **style},
+                        **_segments(lower[some], upper[some], y[some], y[some]),
+                    )
                 )
-            )
         symbols = [symbol if said == "significant" else f"{symbol}-open" for said in verdict[own]]
-        marker = {"symbol": symbols, "color": colour, "size": 11, "line": {"width": 2, "color": colour}}
+        hover = [
+            f"{name}: {statistic[at]:.3g} ({lower[at]:.3g} to {upper[at]:.3g}), {verdict[at]}"
+            for at in np.flatnonzero(own)
+        ]
         dots = {
             "x": statistic[own].tolist(),
             "y": y[own].tolist(),
             "customdata": rows.index[own].tolist(),
-            "hovertext": hover[own].tolist(),
+            "hovertext": hover,
         }
-        traces.append(
-            scatter(
-                name, mode="markers", marker=marker, hoverinfo="text", unselected={"marker": {"opacity": 1}}, **dots
-            )
-        )
-        traces.append(
-            scatter(name, mode="markers", x=[None], y=[None], marker=marker | {"symbol": symbol}, showlegend=True)
-        )
-    ticks = _segments(null, null, y - 0.2, y + 0.2) if null.any() else _segments([0], [0], [-0.5], [len(labels) - 0.5])
-    traces.insert(
-        0, scatter("Expected with no link", mode="lines", line={"color": GREY, "width": 2}, showlegend=True, **ticks)
-    )
-    traces.append(scatter("", mode="markers", x=[None], y=[None], yaxis="y2"))
+        marker = {"symbol": symbols, "color": colour, "size": 11, "line": {"width": 2, "color": colour}}
+        traces.append(_trace("markers", name=name, marker=marker, hoverinfo="text", showlegend=True, **dots))
 
-    ends = np.concatenate([lower[verdict != "untestable"], upper[verdict != "untestable"], null])
-    least, most = ends.min(initial=np.inf), ends.max(initial=-np.inf)
-    room = 0.04 * (most - least) or 1
-    span = {
-        "range": [len(labels) - 0.5, -0.5],
-        "fixedrange": True,
-        "showgrid": False,
-        "zeroline": False,
-        "automargin": True,
-    }
+    still = {"fixedrange": True, "zeroline": False, "automargin": False}
+    said = ["<b>significant</b>" if one == "significant" else one for one in verdict.tolist()]
     layout = {
-        "template": "none",
-        "height": 120 + len(labels) * (46 if adjusted.any() else 34) + 40 * (len(labels) < 4),
-        "margin": {"l": 8, "r": 8, "t": 34, "b": 8},
+        "template": {},
+        "height": height + 118,
+        "margin": {"l": 4, "r": 92, "t": 44, "b": 74, "autoexpand": False},
         "legend": {
             "orientation": "h",
             "x": 0,
-            "xref": "container",
             "y": 1,
-            "yref": "container",
-            "yanchor": "top",
+            "yanchor": "bottom",
             "itemclick": False,
             "itemdoubleclick": False,
         },
         "dragmode": False,
-        "xaxis": {
-            "title": {"text": title},
-            "range": [least - room, most + room] if len(rows) else None,
-            "fixedrange": True,
-            "showgrid": True,
-            "zeroline": False,
-            "automargin": True,
+        "xaxis": still
+        | {
+            "title": {"text": title, "standoff": 14},
+            "range": [left, right],
+            "showgrid": False,
+            "ticks": "outside",
             "exponentformat": "e",
         },
-        "yaxis": span
-        | {
-            "tickvals": list(range(len(labels))),
-            "ticktext": [plain(name, 30, 3 if adjusted.any() else 2) for name in labels],
-        },
-        "yaxis2": span | {"overlaying": "y", "side": "right", "tickvals": y.tolist(), "tickfont": {"size": 11}},
-        "shapes": [_band(index) for index in range(0, len(labels), 2)],
+        "yaxis": still
+        | {"range": [height, 0], "side": "right", "showgrid": False, "tickvals": y.tolist(), "ticktext": said},
+        "shapes": [_band(top, end) for top, end in zip(tops[::2].tolist(), ends[::2].tolist(), strict=True)],
     }
-    layout["yaxis2"]["ticktext"] = [
-        "<b>significant</b>" if said == "significant" else said for said in verdict.tolist()
-    ]  # type: ignore[index]
     return go.Figure({"data": traces, "layout": layout}, _validate=False)
 
 
-def _segments(x0: Any, x1: Any, y0: Any, y1: Any) -> dict[str, list[float | None]]:
-    def joined(starts: Sequence[float], ends: Sequence[float]) -> list[float | None]:
-        return [value for start, end in zip(starts, ends, strict=True) for value in (float(start), float(end), None)]
+def _trace(mode: str, **options: Any) -> dict[str, Any]:
+    return {"type": "scatter", "mode": mode, "hoverinfo": "skip", "showlegend": False, **options}
+
+
+def _segments(x0: np.ndarray, x1: np.ndarray, y0: np.ndarray, y1: np.ndarray) -> dict[str, list[float | None]]:
+    def joined(starts: np.ndarray, ends: np.ndarray) -> list[float | None]:
+        return [
+            value for start, end in zip(starts.tolist(), ends.tolist(), strict=True) for value in (start, end, None)
+        ]
 
     return {"x": joined(x0, x1), "y": joined(y0, y1)}
 
 
-def _band(index: int) -> dict[str, Any]:
-    box = {"xref": "paper", "x0": 0, "x1": 1, "y0": index - 0.5, "y1": index + 0.5}
-    return {"type": "rect", "fillcolor": "rgba(128,128,128,0.08)", "line": {"width": 0}, "layer": "below", **box}
+def _band(top: int, end: int) -> dict[str, Any]:
+    box = {"xref": "paper", "x0": 0, "x1": 1, "y0": top, "y1": end}
+    return {"type": "rect", "fillcolor": "rgba(128,128,128,0.09)", "line": {"width": 0}, "layer": "below", **box}
 
 
 def _small(figure: go.Figure, title: str, height: int) -> go.Figure:
@@ -197,7 +191,7 @@ def strata_chart(found: Detail) -> go.Figure:
         range=[len(lines) - 0.4, -0.6],
         zeroline=False,
     )
-    return _small(figure, "Effect in points", 120 + 32 * len(lines))
+    return _small(figure, "Effect in points", 120 + 28 * len(lines))
 
 
 def null_chart(found: Detail) -> go.Figure:

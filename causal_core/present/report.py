@@ -98,7 +98,7 @@ def _rules(result: Result) -> Iterable[str]:
     for value in (many and result.findings["target_value"].unique().tolist()[:VALUES_IN_CHARTS]) or [None]:
         if len(ranking := Ranking.of(result, value)):
             yield f"<h2>The strongest rules for {_code(sentences.outcome(result, ranking.value))}</h2>"
-            yield "<p>A rule is significant when its interval misses the grey line: what is expected with no link.</p>"
+            yield "<p>A rule is significant when its interval misses the grey mark: what is expected with no link.</p>"
             yield _figure(charts.interval_chart, result, ranking.rows(slice(RULES_IN_CHART)))
             shown = f"{min(len(ranking), RULES_IN_TABLE)} of {len(ranking):,} rules as a table"
             yield f"<details><summary>{shown}</summary>{_table(ranking.rows(slice(RULES_IN_TABLE)))}</details>"

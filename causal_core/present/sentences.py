@@ -71,7 +71,11 @@ def findings(result: Result, quote: Quote = str) -> list[str]:
         sentence = _claim(result, row, scaled.loc[index], quote)
         sentence += f", {adjustment(result, quote)}." if len(scaled) == 1 else "."
         crude = result.rules["effect"].iloc[index - 1]
-        if result.adjusted and crude * scaled.at[index, "statistic"] < 0:
+        if (
+            result.adjusted
+            and result.rules["significant"].iloc[index - 1]
+            and crude * scaled.at[index, "statistic"] < 0
+        ):
             seems = "raise" if crude > 0 else "lower"
             sentence += f" That is a reversal: unadjusted, it seems to {seems} it by {points(abs(crude), '')} points."
         sentences.append(sentence)
@@ -79,15 +83,15 @@ def findings(result: Result, quote: Quote = str) -> list[str]:
 
 
 def headline(result: Result, quote: Quote = str) -> str:
-    tested = plural(len(result.verdicts.panels[0].rules), "rule")
+    count = len(result.verdicts.panels[0].rules)
     if result.rules.empty:
         return "No rule has enough rows on both sides to be tested. Lower the minimum support."
     if result.findings.empty:
-        return f"None of the {tested} is significant {adjustment(result, quote)}."
+        return f"None of the {plural(count, 'rule')} is significant {adjustment(result, quote)}."
     if len(result.findings) == 1:
         return findings(result, quote)[0]
     significant = count_significant(result, adjusted=result.adjusted)
-    return f"{len(result.findings)} findings account for the {significant:,} significant rules among {tested}, {adjustment(result, quote)}."
+    return f"{len(result.findings)} findings account for the {significant:,} significant rules of the {count:,} tested, {adjustment(result, quote)}."
 
 
 def why_nothing(result: Result, quote: Quote = str) -> list[str]:
@@ -161,7 +165,8 @@ def about_rule(result: Result, found: Detail, quote: Quote = str) -> list[str]:
             f"{quote(found.rule)} is not significant {adjustment(result, quote)}: it goes with {estimate} of {target}."
         ]
     if result.adjusted:
-        turn = " Adjusting reverses the sign." if found.reverses else ""
+        doubt = "" if found.rows["significant"].all() else ", though chance alone could do that here"
+        turn = f" Adjusting reverses the sign{doubt}." if found.reverses else ""
         sentences.append(f"Unadjusted, the gap is {points(found.points['statistic'].iloc[0])} points.{turn}")
     if found.estimated_again:
         sentences.append("It is estimated here with its own propensity, which can demote a rule but never promote one.")

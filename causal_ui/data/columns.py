@@ -26,7 +26,7 @@ def show_columns() -> None:
     formats = {
         "distribution": st.column_config.BarChartColumn(y_min=0, color="blue"),
         "missing": st.column_config.NumberColumn(format="percent"),
-        "values": st.column_config.TextColumn(width="medium"),
+        "values": st.column_config.TextColumn(width=330),
     }
     st.dataframe(
         table, column_config=formats, hide_index=True, alt="The type, distribution and missing share of each column"

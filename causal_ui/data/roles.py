@@ -10,9 +10,11 @@ from causal_core import InputError
 from causal_core.overview import Profiles, copies_of_target, profile_columns, target_values, telling_value
 from causal_core.present.sentences import listing, plural
 from causal_core.table.coding import matching
-from causal_core.table.values import label
+from causal_core.table.profile import Profile
+from causal_core.table.values import label, typed
 
 from ..feedback import input_errors
+from ..places import page
 from ..state import Workspace, showing, workspace
 from ..text import code
 
@@ -71,7 +73,9 @@ def _assign(space: Workspace, role: str, chosen: Any) -> None:
     choices.update({other: None for other in ("target", "counts") if choices[other] in taken})
     choices[role] = chosen
     if role == "target":
-        choices["target_value"] = None if chosen is None else telling_value(profiles()[chosen])
+        choices["target_value"] = (
+            None if chosen is None else telling_value(Profile.of(chosen, typed(space.dataset.frame[chosen])))
+        )
 
 
 def _target_value(space: Workspace) -> None:
@@ -113,7 +117,7 @@ def go_on() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Find rules", type="primary", icon=":material/arrow_forward:"):
                 space.roles_are_a_guess = False
-                st.switch_page("pages/rules.py")
+                st.switch_page(page("rules"))
             st.markdown(
                 f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, on {plural(space.survey().rows, 'row')}."
             )

@@ -6,6 +6,7 @@ from causal_core import InputError, check_adjustment
 from causal_core.graphs import Adjustment, read_graph
 from causal_core.present.sentences import listing
 
+from ..places import page
 from ..state import workspace
 from ..text import escape
 
@@ -34,7 +35,7 @@ def show_verdict() -> list[str]:
     """One line for the Rules page. Returns the full verdict in plain sentences, for the report."""
     if not workspace().graph.strip():
         label = "These are causal only if the confounders are the right ones. Check them with a graph."
-        st.page_link("pages/graph.py", label=label, icon=":material/account_tree:")
+        st.page_link(page("graph"), label=label, icon=":material/account_tree:")
         return ["No causal graph was stated, so the choice of confounders is unchecked."]
     try:
         found, remarks = check()
@@ -42,9 +43,7 @@ def show_verdict() -> list[str]:
         st.warning(f"The causal graph could not be checked. {escape(error)}", icon=":material/account_tree:")
         return [f"The causal graph could not be checked. {error}"]
     if found.valid:
-        st.page_link(
-            "pages/graph.py", label=escape(" ".join([found.summary, *remarks])), icon=":material/check_circle:"
-        )
+        st.page_link(page("graph"), label=escape(" ".join([found.summary, *remarks])), icon=":material/check_circle:")
     else:
         st.warning(escape(" ".join([found.summary, found.reasons[0], *remarks])), icon=":material/account_tree:")
     arrows = "; ".join(f"{cause} → {effect}" for cause, effect in read_graph(workspace().graph).edges)

@@ -10,6 +10,7 @@ from causal_core.learn.sample import Readings, cells
 from causal_core.learn.scenes import fork_like, links, rates
 from causal_core.structures import EDGES, Structure
 
+from ..places import page
 from ..state import load
 from . import controls
 from .figure import show
@@ -51,7 +52,7 @@ def _side_by_side(stage: Stage) -> None:
         if st.button("Open in Rules", key=f"open_{structure.name}", icon=":material/arrow_forward:", type="tertiary"):
             dataset = simulated(structure, stage.scene.rows, stage.seed)
             load(replace(dataset, choices=dataset.choices | {"family": stage.family}))
-            st.switch_page("pages/rules.py")
+            st.switch_page(page("rules"))
     _how_to_read(stage.family)
 
 

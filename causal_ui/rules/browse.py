@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from causal_core import Result
-from causal_core.present import charts, export, sentences
+from causal_core.present import charts, sentences
 from causal_core.present.ranking import Ranking
 from causal_core.table.values import label
 
@@ -46,7 +46,7 @@ def show_rules(result: Result) -> None:
         alt="Each rule's interval against its null expectation. The table below holds the same numbers.",
     )
     chart.caption(
-        "A rule is significant when its interval misses the grey line. Click a marker, or a cell of the table, for the rule's details."
+        "A rule is significant when its interval misses the grey mark. Click a marker, or a cell of the table, for details; the camera saves the chart."
     )
     st.dataframe(
         for_display(result, rows),
@@ -58,17 +58,9 @@ def show_rules(result: Result) -> None:
         selection_mode=["single-cell", "single-column"],
         alt="The rules in the chart",
     )
-    st.download_button(
-        f"All {len(result.rules):,} rows as CSV",
-        lambda: export.to_csv(result.rules).encode("utf-8-sig"),
-        "rules.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
 
 
-def target_value_picker(result: Result) -> object:
+def _target_value(result: Result) -> object:
     """The value that the chart is about; None leaves it to the strongest finding."""
     target = result.search.table.target
     if len(target.in_use) < 2:
@@ -81,12 +73,18 @@ def target_value_picker(result: Result) -> object:
 
 def _narrowed(result: Result) -> Ranking:
     many = result.search.language.size > RULES_PER_PAGE
+    if not many and len(result.search.table.target.in_use) < 2:
+        return _ordered(Ranking.of(result))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        ranking = Ranking.of(result, target_value_picker(result))
+        ranking = Ranking.of(result, _target_value(result))
         if many:
             words = st.text_input("Search the rules", key="search", placeholder="a column or a value", width=240)
             st.selectbox("Order", _ORDERS, key="order", width=220)
             ranking = ranking.where(words=words, significant=st.toggle("Significant only", key="significant"))
+    return _ordered(ranking)
+
+
+def _ordered(ranking: Ranking) -> Ranking:
     order = _ORDERS[st.session_state.get("order", "Strongest first")]
     return ranking.sorted_by(order[0], descending=order[1]) if order else ranking
 

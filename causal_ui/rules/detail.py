@@ -48,15 +48,13 @@ def _dialog(result: Result, rule: str | Sequence[str], value: Any) -> None:
         with left:
             _counts(result, found)
         if found.rows["overlap"].iloc[-1] > 0:
-            right.markdown("##### Crude against adjusted" if result.adjusted else "##### The interval", anchors=False)
-            right.plotly_chart(
-                charts.interval_chart(result, found.rows.assign(rule="")), config=_QUIET, alt="The rule's intervals"
-            )
+            right.subheader("Crude against adjusted" if result.adjusted else "The interval", anchor=False)
+            right.plotly_chart(charts.interval_chart(result, found.rows), config=_QUIET, alt="The rule's intervals")
             _evidence(result, found)
 
 
 def _counts(result: Result, found: Detail) -> None:
-    st.markdown(f"##### Rows with and without {code(sentences.outcome(result, found.target_value))}", anchors=False)
+    st.subheader(f"Rows with and without {code(sentences.outcome(result, found.target_value))}", anchor=False)
     counts = found.counts.set_axis(["with", "without"], axis="columns")
     share = st.column_config.NumberColumn("share with", format="percent")
     st.dataframe(
@@ -74,18 +72,18 @@ def _counts(result: Result, found: Detail) -> None:
 
 def _evidence(result: Result, found: Detail) -> None:
     left, right = st.columns(2, gap="large")
-    left.markdown("##### What chance alone would give", anchors=False)
+    left.subheader("What chance alone would give", anchor=False)
     left.plotly_chart(charts.null_chart(found), config=_QUIET, alt="The null distribution, with the observed value")
     chance = f"{found.p_value:.2g}" if found.p_value else "below 1e-300"
     left.caption(
         f"The exact p-value is {chance}. To be significant among {found.tests:,} tests it must be at most {result.settings.delta / found.tests:.2g}."
     )
-    right.markdown("##### Where the interval's width comes from", anchors=False)
+    right.subheader("Where the interval's width comes from", anchor=False)
     right.plotly_chart(charts.width_chart(found), config=_QUIET, alt="The parts of the interval's width")
-    st.markdown("##### What a hidden confounder would need", anchors=False)
+    st.subheader("What a hidden confounder would need", anchor=False)
     st.markdown(sentences.hidden_confounder(found))
     if result.adjusted:
-        st.markdown("##### The effect in each stratum", anchors=False)
+        st.subheader("The effect in each stratum", anchor=False)
         st.plotly_chart(charts.strata_chart(found), config=_QUIET, alt="The effect in each stratum")
         usable = len(found.strata.dropna())
         most = f" These are the {charts.MOST_STRATA} weightiest of {usable:,}." if usable > charts.MOST_STRATA else ""

@@ -17,33 +17,32 @@ def show_downloads(result: Result, remarks: Sequence[str]) -> None:
     # A download is built later, on another thread, where the visitor's state cannot be read.
     analysis, dataset, file = space.analysis(), space.dataset, space.file_name
     remarks = [*remarks, *filter(None, [dataset.about]), *(space.reading.notes if space.reading else ())]
-
-    def offer(label: str, build: Callable[[], str | bytes], name: str, help: str, disabled: bool = False) -> None:
-        st.download_button(
-            label, build, name, help=help, disabled=disabled, on_click="ignore", icon=":material/download:"
-        )
-
     with st.container(horizontal=True):
-        offer(
+        _offer(
             "Report",
             lambda: report(result, title=dataset.title, analysis=analysis, file=file, remarks=remarks),
             "report.html",
-            "One HTML file that opens offline.",
         )
-        too_long = len(result.rules) > export.EXCEL_ROWS
-        about = (
-            "The table is too long for Excel; take the CSV." if too_long else "The findings, all rules and the notes."
+        _offer(
+            f"All {len(result.rules):,} rows as CSV",
+            lambda: export.to_csv(result.rules).encode("utf-8-sig"),
+            "rules.csv",
         )
-        offer("Excel workbook", lambda: export.to_excel(result), "rules.xlsx", about, too_long)
-        offer(
-            "Settings", analysis.to_json, FILE_NAME, "Load it on the Data page, or with --settings on the command line."
-        )
-        if not space.reading:
-            offer("These data", lambda: dataset.frame.to_csv(index=False), file, "The file that the code below reads.")
-    st.caption("The camera above the chart saves it as an image.")
+        if len(result.rules) <= export.EXCEL_ROWS:
+            _offer("Excel workbook", lambda: export.to_excel(result), "rules.xlsx")
 
 
-def show_code() -> None:
+def show_how_to_reproduce() -> None:
     space = workspace()
-    st.code(space.analysis().python(space.file_name), "python")
-    st.code(space.analysis().command(space.file_name), "bash", wrap_lines=True)
+    analysis, frame = space.analysis(), space.dataset.frame
+    st.code(analysis.python(space.file_name), "python")
+    st.code(analysis.command(space.file_name), "bash", wrap_lines=True)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not space.reading:
+            _offer("These data", lambda: frame.to_csv(index=False), space.file_name)
+        _offer("Settings file", analysis.to_json, FILE_NAME)
+        st.caption("Load the settings on the Data page, or with `--settings` on the command line.")
+
+
+def _offer(label: str, build: Callable[[], str | bytes], name: str) -> None:
+    st.download_button(label, build, name, on_click="ignore", icon=":material/download:")

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 APP = Path(__file__).parents[2] / "app.py"
-PATIENCE = 120_000
+PATIENCE = 60_000
 
 
 @contextmanager
@@ -72,7 +72,7 @@ class Visitor:
         return self.settle()
 
     def click(self, text):
-        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        self.page.get_by_test_id("stMain").get_by_text(text, exact=True).locator("visible=true").first.click()
         return self.settle()
 
     def choose(self, label, *options):
@@ -82,7 +82,7 @@ class Visitor:
             box.click()
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).click()
-            self.page.keyboard.press("Escape")
+            self.page.locator("h1").first.click()
             self.settle()
         return self
 

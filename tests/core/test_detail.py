@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from causal_core import InputError, discover
+from causal_core import InputError, discover, simulate
 from causal_core.compare import compare
 from causal_core.detail import e_value
 from causal_core.examples import whickham
@@ -31,6 +31,13 @@ def test_whickham_in_detail(smoking):
     assert found.risk_ratio == pytest.approx(mantel_haenszel)
     tail = found.null_distribution.query("difference >= @found.observed - 1e-9").chance.sum()
     assert tail == pytest.approx(0.00623746589039533, rel=1e-3)  # R's mantelhaen.test
+
+
+def test_a_reversal_is_claimed_only_when_both_sides_are_significant(smoking):
+    collider = discover(simulate("collider", 10_000), "Y", ["X"], ["Z"], target_value=1)
+    assert collider.rules.effect[0] * collider.rules.effect[1] < 0
+    assert "reversal" not in str(collider)
+    assert "reversal" in str(smoking)
 
 
 def test_e_values_equal_vanderweele_and_dings():

@@ -33,7 +33,7 @@ def test_the_first_guess_leaves_out_bookkeeping_and_copies():
     table = overview(profiles).set_index("column")
     assert table.missing["buried_in"] == (~died).mean()
     assert sum(table.distribution["Age"]) == 300
-    assert "identifier" in table.note["name"]
+    assert "identifier" in table["values"]["name"]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from .interval import difference_limits
 from .tail import p_values
 
 ALWAYS_EXACT = 1_000  # rules
+EFFORT = 200  # of an exact tail, against a NumPy formula
 
 
 class _PValues(NamedTuple):
@@ -22,7 +23,7 @@ class _PValues(NamedTuple):
 
 
 def _all_p_values(evidence: Evidence) -> _PValues:
-    return _PValues(evidence.evaluate(p_values))
+    return _PValues(evidence.evaluate(p_values, effort=EFFORT))
 
 
 def _p_values(case: Case) -> np.ndarray:
@@ -32,7 +33,7 @@ def _p_values(case: Case) -> np.ndarray:
     in_doubt = np.flatnonzero((bounds.least <= log_level + 1e-6) & (bounds.most >= log_level - 1e-6))
     p_value = np.exp(bounds.estimate)
     if len(in_doubt):
-        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt])
+        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt], effort=EFFORT)
     return p_value
 
 

@@ -1,0 +1,14 @@
+"""`python -m benchmarks` prints every speed ratio; `python -m benchmarks NAME …` runs chosen parts."""
+
+import argparse
+import importlib
+
+SPEED = ["speed", "shapes", "browser", "streaming"]
+OTHERS = ["error_rates", "thesis", "structure", "reading", "visitors"]
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(SPEED + OTHERS)}")
+    for part in parser.parse_args().parts or SPEED:
+        print(f"\n== {part}", flush=True)
+        importlib.import_module(f"benchmarks.{part}").main()

@@ -1,0 +1,108 @@
+"""The speed targets on the reference workload: 100,000 rows, 20 columns of 4 levels, 76,080 rules."""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import venv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.workloads import in_fresh_process, peak_megabytes, roles, seconds, workload
+from causal_core import discover
+
+RULES = 76_080
+
+
+def pysubgroup_seconds(table):
+    home = Path(sys.prefix) / "pysubgroup-environment"
+    python = home / "bin" / "python"
+    if not python.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "pysubgroup==0.9.0"], check=True, capture_output=True)
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        table.to_csv(file.name, index=False)
+        return float(subprocess.check_output([python, Path(__file__).with_name("pysubgroup_search.py"), file.name]))
+
+
+def dense_product_seconds(rows, rules, trials=1000, slice_of=1000):
+    signs, functions = np.ones((trials, rows), np.float32), np.ones((rows, slice_of), np.float32)
+    return seconds(lambda: signs @ functions, 3) * rules / slice_of
+
+
+def folding_share(table, **options):
+    """The time spent folding rules into findings, over the time of the rest of the search."""
+    shares = []
+    for _ in range(5):
+        marks = [(time.perf_counter(), "")]
+        discover(table, **options, progress=lambda _, stage, marks=marks: marks.append((time.perf_counter(), stage)))
+        marks.append((time.perf_counter(), ""))
+        folding = sum(
+            end - start for (start, stage), (end, _) in itertools.pairwise(marks) if stage.startswith("Folding")
+        )
+        shares.append(folding / (marks[-1][0] - marks[0][0] - folding))
+    return float(np.median(shares))
+
+
+def process_peak(options):
+    table = workload()
+    discover(table, **roles(table) | options)
+    return peak_megabytes()
+
+
+def beyond_the_table(table, **options):
+    tracemalloc.start()
+    discover(table, **roles(table), **options)
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    return peak
+
+
+def ratios(effects):
+    table, large = workload(effects=effects), workload(rows=1_000_000, effects=effects)
+
+    def whole_call(data=table, adjusted=False, **options):
+        return seconds(lambda: discover(data, **roles(data, adjusted), **options), 5 if data is table else 2)
+
+    exact, ratio, tuned = whole_call(), whole_call(family="ratio"), discover(table, **roles(table), family="ratio")
+    turns = {
+        "δ": ("delta", np.linspace(0.01, 0.1, 6)),
+        "support": ("min_support", np.linspace(0.012, 0.017, 6)),
+        "bound": ("bound", ["variance"] * 6),
+    }
+    found = {
+        "Exact, seconds": exact,
+        "F_R, seconds": ratio,
+        "Exact: times faster than pysubgroup (≥ 10)": pysubgroup_seconds(table) / exact,
+        "50 strata: times slower (≤ 3)": whole_call(adjusted=True) / exact,
+        "F_R: times faster than Λ·A (≥ 100)": dense_product_seconds(len(table), RULES) / ratio,
+        "F_4: times slower than F_R (≤ 4)": whole_call(family="four") / ratio,
+        "F_e: times slower than F_R (≤ 4)": whole_call(family="effect") / ratio,
+    }
+    for title, (knob, values) in turns.items():
+        turned = ({knob: value} for value in values)
+        found[f"retune {title}: times faster than F_R (≥ 10)"] = ratio / seconds(
+            lambda turned=turned: tuned.retune(**next(turned))
+        )
+    found["Ten times the rows, exact: times slower (≤ 11)"] = whole_call(large) / exact
+    found["Ten times the rows, F_R: times slower (≤ 11)"] = whole_call(large, family="ratio") / ratio
+    found["Folding over the search (≤ 1)"] = folding_share(table, **roles(table))
+    return found
+
+
+def main():
+    table = pd.DataFrame({"two real rules": ratios(True), "pure noise": ratios(False)})
+    print(table.to_string(float_format="{:.3g}".format))
+    print("\nPeak memory of the whole process, MB (< 500)")
+    for options in ({}, {"confounders": ["z"]}, {"family": "ratio"}, {"family": "four"}, {"family": "effect"}):
+        print(f"  {options or 'exact'}: {in_fresh_process(process_peak, options):.0f}")
+    print("Memory allocated beyond the table, MB (exact, F_R)")
+    for rows in (100_000, 500_000, 2_000_000, 5_000_000):
+        table = workload(rows)
+        print(
+            f"  {rows:>9,} rows: {beyond_the_table(table):.0f}, {beyond_the_table(table, family='ratio', n_trials=128):.0f}"
+        )

@@ -1,0 +1,49 @@
+"""Tables to time, and ways to time them."""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+
+
+def workload(rows=100_000, columns=20, levels=4, strata=50, kind="even", effects=True, seed=0):
+    """By default the reference workload. `kind` is "even", "skewed" or "numeric"; with `effects`, two rules are real."""
+    random = np.random.default_rng(seed)
+    shares = 0.5 ** np.arange(levels) if kind == "skewed" else np.ones(levels)
+    codes = [random.choice(levels, rows, p=shares / shares.sum()).astype(np.int8) for _ in range(columns)]
+    chance = 0.25 + effects * (0.1 * (codes[0] == 0) + 0.15 * ((codes[3] == 1) & (codes[4] == 0)))
+    names = [f"v{level}" for level in range(levels)]
+    table = {
+        f"c{index}": own + random.random(rows) if kind == "numeric" else pd.Categorical.from_codes(own, names)
+        for index, own in enumerate(codes)
+    }
+    return pd.DataFrame(table).assign(
+        z=pd.Categorical(random.integers(0, strata, rows)), y=random.random(rows) < chance
+    )
+
+
+def roles(table, adjusted=False, max_length=3):
+    actionable = [name for name in table if name.startswith("c")]
+    return {"target": "y", "actionable": actionable, "confounders": ["z"] * adjusted, "max_length": max_length}
+
+
+def seconds(work, repeats=5):
+    """The median, after one run that is not counted."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:]))
+
+
+def peak_megabytes():
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+
+
+def in_fresh_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()

@@ -1,0 +1,126 @@
+import re
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from causal_core.examples import EXAMPLES
+from causal_core.families import FAMILIES
+from causal_ui.text import code, escape
+from tests.plain import mixed_table
+
+
+def visit(page=None, app=None):
+    """The page's own script under the app's navigation, in the same session if an app is given."""
+    script = """
+import streamlit as st
+from unittest.mock import patch
+from app import main
+from causal_ui.places import page
+navigation = st.navigation
+def to_page(groups, **options):
+    navigation(groups, **options)
+    return type("Page", (), {"run": lambda _: exec(page(st.session_state.get("page", "rules")).read_text("utf-8"), {})})()
+with patch("streamlit.navigation", to_page):
+    main()
+"""
+    app = app or AppTest.from_string(script, default_timeout=120)
+    app.session_state["page"] = page or "rules"
+    return settled(app)
+
+
+def settled(app):
+    app = app.run()
+    assert not app.exception
+    return app
+
+
+def widget(widgets, label):
+    return next(one for one in widgets if one.label == label)
+
+
+def text(app):
+    return " ".join(
+        str(one.value) for kind in (app.markdown, app.text, app.caption, app.error, app.warning) for one in kind
+    )
+
+
+def upload(app, table, name="table.csv"):
+    content = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
+    return settled(app.file_uploader[0].set_value((name, content, "text/csv")))
+
+
+def test_the_first_screen_shows_the_reversal():
+    app = settled(AppTest.from_string("from app import main\nmain()", default_timeout=120))
+    assert "`smoker = yes` raises the chance of `outcome = dead` by 4.9 points" in text(app)
+    assert "reversal" in text(app)
+    assert [caption.value for caption in app.caption].count("Not used by Exact") == 2
+
+
+@pytest.mark.parametrize("title", EXAMPLES)
+def test_every_example_works_on_every_page_and_in_every_family(title):
+    app = visit("data")
+    app = settled(widget(app.selectbox, "Example").select(title))
+    assert EXAMPLES[title]().title == title
+    for page in ("compare", "graph", "rules"):
+        assert not visit(page, app).error
+    for family in FAMILIES:
+        app = settled(widget(app.selectbox, "Family").set_value(family))
+        assert not app.error
+        assert app.session_state["workspace"].last_result.settings.family == family
+
+
+def test_choices_survive_a_page_switch_and_a_bad_one_loses_nothing():
+    app = upload(visit("data"), mixed_table(0, rows=2000).drop(columns="grade").assign(n=-1))
+    app = settled(widget(app.selectbox, "Counts").select("n"))
+    assert "negative value" in app.error[0].value
+    assert "negative value" in visit("rules", app).error[0].value
+    app = settled(widget(app.select_slider, "Error rate δ").set_value(0.01))
+
+    app = visit("data", app)
+    assert widget(app.multiselect, "Confounders").value == ["z"]
+    app = settled(widget(app.selectbox, "Counts").set_value(None))
+    app = settled(widget(app.multiselect, "Confounders").select("flag"))
+    assert widget(app.multiselect, "Actionable columns").value == ["colour", "size", "shape"]
+    app = visit("rules", app)
+    assert "`colour = green` raises the chance of `y = 1`" in text(app)
+    assert "With 99% confidence" in text(app)
+
+
+def test_a_file_that_cannot_be_read_leaves_the_data_and_can_be_overridden():
+    app = upload(visit("data"), b"a;b\n1.234;x\n2.345;y\n3,5;x\n4,5;y;too;many\n")
+    assert app.error
+    assert app.session_state["workspace"].dataset.title.startswith("Whickham")
+    app = upload(app, b"x,y\n" + b"a,b\nb,a\n" * 20)
+    app = settled(widget(app.selectbox, "Header").select("there is no header"))
+    assert app.session_state["workspace"].dataset.frame.shape == (41, 2)
+
+
+def test_columns_can_be_cut_named_and_ordered():
+    app = upload(visit("data"), mixed_table(0, rows=2000).drop(columns="grade"))
+    app = settled(widget(app.selectbox, "Column").select("size"))
+    app = settled(widget(app.multiselect, "Cut points: type one and press Enter").set_value(["3"]))
+    app = settled(widget(app.selectbox, "Column").select("colour"))
+    app = settled(widget(app.multiselect, "Order: pick every level, lowest first").set_value(["red", "blue", "green"]))
+    assert "size was cut at 3." in text(visit("rules", app))
+    assert "`colour > blue` raises" in text(app)
+    app = settled(widget(visit("data", app).selectbox, "Column").select("size"))
+    app = visit("rules", settled(widget(app.toggle, "Treat these numbers as names").set_value(True)))
+    assert "size = 7" in set(app.session_state["workspace"].last_result.rules.rule)
+
+
+def test_the_graphs_verdict_follows_to_the_rules_and_one_click_mends_it():
+    app = visit("graph")
+    app = settled(app.text_area[0].set_value("smoker -> age_group -> outcome"))
+    assert "mediator" in text(app)
+    assert "mediator" in visit("rules", app).warning[0].value
+    app = settled(widget(visit("graph", app).button, "Use the valid set").click())
+    assert "with no adjustment" in text(visit("rules", app))
+    app = settled(visit("graph", app).text_area[0].set_value("smoker -> "))
+    assert "Line 1" in app.error[0].value
+
+
+def test_markdown_is_escaped():
+    assert re.sub(r"\\(.)|\u2060", r"\1", escape("![a](http://b) *c* $d$ _e_ :f:")) == "![a](http://b) *c* $d$ _e_ :f:"
+    assert not re.search(r"(?<!\\)[\[*$_]", escape("![a](http://b) *c* $d$ _e_"))
+    assert escape("age_group") == "age_group"
+    assert code("a ``b``\nc") == "``` a ``b`` c ```"
