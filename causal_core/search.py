@@ -132,7 +132,9 @@ class Search:
         depends_on = (settings.seed, len(case.which) if functions.depend_on_support else None)
         found = self._monte_carlo.get(key)
         if found is None or found[0] != depends_on:
-            trials = MonteCarlo(case.evidence, functions.best_fit(case), settings.seed, self.table.lines)
+            trials = MonteCarlo(
+                case.evidence, functions.best_fit(case), functions.contrast, settings.seed, self.table.lines
+            )
             found = self._monte_carlo[key] = depends_on, trials
         return found[1]
 

@@ -5,16 +5,9 @@ import math
 import numpy as np
 
 from ..jit import compiled, inlined
+from .lanes import LANES, add_row
 
-LANES = 64
-
-
-def aligned(rows: int, dtype: type) -> np.ndarray:
-    """An empty rows × LANES array whose rows start on cache lines, which makes adding them a third faster."""
-    size = rows * LANES * np.dtype(dtype).itemsize
-    buffer = np.empty(size + 64, np.uint8)
-    start = -buffer.ctypes.data % 64
-    return buffer[start : start + size].view(dtype).reshape(rows, LANES)
+LINES_IN_CACHE = 2048
 
 
 @compiled
@@ -71,24 +64,18 @@ def add_into_cells(
 ) -> None:
     """One pass over the lines for each group of columns; its sets of columns follow by summing axes away."""
     width, every_cell = groups.shape[1], cells.reshape(-1, LANES)
-    cell = np.empty(len(signs), np.uint32)
+    cell = np.empty(LINES_IN_CACHE, np.uint32)
     # After deciding on the first `axis` axes, the table lies at start[axis] and has size[axis] cells.
     start, size = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
     for group in range(len(groups)):
-        cell.fill(0)
-        size[0] = 1
-        for column in groups[group]:
-            if column >= 0:
-                values, base = codes[column], np.uint32(radix[column])
-                for row in range(len(cell)):
-                    cell[row] = cell[row] * base + values[row]
-                size[0] *= radix[column]
+        size[0] = radix[groups[group]].prod()
         for layer in range(len(layer_starts) - 1):
             _clear(scratch, 0, size[0])
-            for row in range(layer_starts[layer], layer_starts[layer + 1]):
-                target = cell[row]
-                for lane in range(LANES):
-                    scratch[target, lane] += signs[row, lane]
+            for first in range(layer_starts[layer], layer_starts[layer + 1], LINES_IN_CACHE):
+                own = cell[: min(LINES_IN_CACHE, layer_starts[layer + 1] - first)]
+                _locate(codes, first, groups[group], radix, own)
+                for row in range(len(own)):
+                    add_row(scratch, own[row], signs, first + row)
             for index in range(first_set[group], first_set[group + 1]):
                 shared, after = index > first_set[group], size[0]
                 for axis in range(width):
@@ -100,36 +87,40 @@ def add_into_cells(
                     start[axis + 1], size[axis + 1] = start[axis], size[axis]
                     if levels > 1 and not keeps[index, axis]:
                         start[axis + 1], size[axis + 1] = start[axis] + size[axis], size[axis] // levels
-                        _sum_axis(scratch, start[axis], start[axis + 1], size[axis + 1] // after, levels, after)
+                        _sum_axis(scratch, start[axis], scratch, start[axis + 1], size[axis + 1], levels, after)
                 place = layer * cells.shape[1] + offsets[index]
-                _clear(every_cell, place, size[width])
-                _add(every_cell, place, scratch, start[width], size[width])
+                _sum_axis(scratch, start[width], every_cell, place, size[width], 1, size[width])
 
 
-@compiled
-def _sum_axis(scratch: np.ndarray, source: int, target: int, before: int, levels: int, after: int) -> None:
-    _clear(scratch, target, before * after)
-    for outer in range(before):
-        for level in range(levels):
-            _add(scratch, target + outer * after, scratch, source + (outer * levels + level) * after, after)
+@inlined
+def _locate(codes: np.ndarray, first: int, columns: np.ndarray, radix: np.ndarray, cell: np.ndarray) -> None:
+    for row in range(len(cell)):
+        cell[row] = 0
+    for column in columns:
+        if column >= 0:
+            values, base = codes[column, first:], np.uint32(radix[column])
+            for row in range(len(cell)):
+                cell[row] = cell[row] * base + values[row]
 
 
-# Loops like these, with indices that cannot be negative, become vector instructions. Slice assignment does not.
+@inlined
+def _sum_axis(
+    table: np.ndarray, source: int, totals: np.ndarray, target: int, count: int, levels: int, after: int
+) -> None:
+    for outer in range(count // after):
+        for inner in range(after):
+            total = target + outer * after + inner
+            _clear(totals, total, 1)
+            for level in range(levels):
+                add_row(totals, total, table, source + (outer * levels + level) * after + inner)
 
 
 @inlined
 def _clear(table: np.ndarray, first: int, count: int) -> None:
+    """With indices that cannot be negative this becomes vector instructions; slice assignment does not."""
     for row in range(np.uint64(first), np.uint64(first + count)):
         for lane in range(LANES):
             table[row, lane] = 0
-
-
-@inlined
-def _add(totals: np.ndarray, first: int, parts: np.ndarray, first_part: int, count: int) -> None:
-    for step in range(count):
-        total, part = np.uint64(first + step), np.uint64(first_part + step)
-        for lane in range(LANES):
-            totals[total, lane] += parts[part, lane]
 
 
 @compiled

@@ -17,8 +17,8 @@ from ..progress import in_parallel, slices, stage
 from ..table.encode import Batch
 from ..table.shards import Shards
 from . import cells
-from .cells import LANES
 from .evidence import Evidence, Strata, layers
+from .lanes import LANES, aligned
 from .sharing import Passes, Slab, plan_slabs
 
 SUMS_PER_BLOCK = 4_000
@@ -27,13 +27,16 @@ ROWS_FOR_16_BITS = 2**22
 
 
 class SignTables(NamedTuple):
-    """Strata × rules × trials sums of signs, over the rows that are counted in A, B, C and D."""
+    """Layers × rules × trials sums of signs, over the rows where each rule holds and where it fails."""
 
-    a: np.ndarray
-    b: np.ndarray
-    c: np.ndarray
-    d: np.ndarray
+    inside: np.ndarray
+    outside: np.ndarray
     rules: np.ndarray
+
+    @property
+    def corners(self) -> tuple[np.ndarray, ...]:
+        """Strata × rules × trials: the sums over the rows that are counted in A, B, C and D."""
+        return self.inside[1::2], self.inside[::2], self.outside[1::2], self.outside[::2]
 
 
 BestFit = Callable[[SignTables], np.ndarray]  # function families × trials: the largest sum among these rules
@@ -45,6 +48,7 @@ class MonteCarlo:
 
     evidence: Evidence
     best_fit: BestFit
+    contrast: bool  # one layer, in which the signs of rows without the target value are reversed
     seed: int
     lines: tuple[int, ...]  # in each batch
     _rounds: dict[int, np.ndarray] = field(default_factory=dict)
@@ -58,7 +62,7 @@ class MonteCarlo:
         )
         rounds = range(-(-trials // LANES))
         if new := [number for number in rounds if number not in self._rounds]:
-            slabs = plan_slabs(language, self.lines, 2 * strata.size)
+            slabs = plan_slabs(language, self.lines, 1 if self.contrast else 2 * strata.size)
             tasks = [(number, slab) for number in new for slab in slabs]
             run = partial(self._run, self.evidence.batches.map(partial(_by_layer, self.evidence.outcome, strata)))
             with stage("Running Monte-Carlo trials"):
@@ -70,7 +74,7 @@ class MonteCarlo:
     def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
         (number, slab), evidence = task, self.evidence
         merge = _add_widened if evidence.rows > ROWS_FOR_16_BITS else np.add
-        sums = batches.total(partial(_cell_sums, slab.passes, round_key(self.seed, number)), merge)
+        sums = batches.total(partial(_cell_sums, slab.passes, self.contrast, round_key(self.seed, number)), merge)
 
         terms = evidence.language.terms
         radix, high = slab.passes.radix[terms.column], terms.high.copy()
@@ -83,7 +87,7 @@ class MonteCarlo:
                 sums, slab.passes.offsets[sets], evidence.language.rules[rules], radix, terms.low, high
             )
             outside = present.take(sets, axis=1) - inside
-            best.append(self.best_fit(SignTables(inside[1::2], inside[::2], outside[1::2], outside[::2], rules)))
+            best.append(self.best_fit(SignTables(inside, outside, rules)))
         return np.max(best, axis=0).astype(float)
 
 
@@ -104,10 +108,10 @@ def round_key(seed: int, number: int) -> np.uint64:
 def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Lines × 64 trials of signs, or of sums of signs where a line stands for several rows."""
     if weights is None:
-        signs = cells.aligned(len(lines), np.int8)
+        signs = aligned(len(lines), np.int8)
         cells.draw_signs(key, lines, signs)
         return signs if len(lines) <= ROWS_FOR_16_BITS else signs.astype(np.int32)
-    signs = cells.aligned(len(lines), np.int32)
+    signs = aligned(len(lines), np.int32)
     if len(lines):
         cells.draw_sums_of_signs(key, lines, weights, signs)
     return signs
@@ -129,17 +133,21 @@ class _Sorted(NamedTuple):
 def _by_layer(outcome: int, strata: Strata, _: int, batch: Batch) -> _Sorted:
     layer = layers(batch, outcome, strata)
     order = np.argsort(layer, kind="stable")
-    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size))).astype(np.uint64)
+    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)))
     weights = None if batch.weights is None else batch.weights[order]
     return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
 
 
-def _cell_sums(passes: Passes, key: np.uint64, batch: _Sorted) -> np.ndarray:
-    signs, count = line_signs(key, batch.lines, batch.weights), len(batch.starts) - 1
+def _cell_sums(passes: Passes, contrast: bool, key: np.uint64, batch: _Sorted) -> np.ndarray:
+    signs, starts = line_signs(key, batch.lines, batch.weights), batch.starts
+    if contrast:
+        signs[: starts[1]] *= -1
+        starts = starts[[0, -1]]
+    count = len(starts) - 1
     dtype = np.int16 if signs.dtype == np.int8 else np.int32
-    sums = cells.aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
+    sums = aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
     plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
-    cells.add_into_cells(batch.codes, signs, batch.starts, *plan, cells.aligned(2 * passes.widest, dtype), sums)
+    cells.add_into_cells(batch.codes, signs, starts, *plan, aligned(2 * passes.widest, dtype), sums)
     return sums
 
 

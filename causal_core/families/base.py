@@ -81,6 +81,7 @@ class SampleFunctions:
     best_fit: Callable[[Case], BestFit]
     range: Callable[[Sequence[Case], float], Range]  # from all cases and the minimum support
     per_stratum: bool = False
+    contrast: bool = False  # they need only the difference between "y" and "not y", which halves the work
     depend_on_support: bool = False
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..counting.evidence import Evidence
-from ..counting.signs import LANES, BestFit, SignTables, largest
+from ..counting.lanes import LANES
+from ..counting.signs import BestFit, SignTables, largest
 from ..counting.tables import Tables
 from ..limits import MAX_ROW_WEIGHTS, refuse_above
 from .base import Case, Estimates, Family, SampleFunctions, around
@@ -70,9 +71,10 @@ def _best_fit(case: Case) -> BestFit:
     def best_fit(signs: SignTables) -> np.ndarray:
         if not reported[signs.rules].any():
             return np.full((1, LANES), -np.inf)
-        arms = ((signs.a, signs.c), (signs.b, signs.d))  # for "y" and for "not y"
+        a, b, c, d = signs.corners
+        arms = ((a, c), (b, d))  # for "y" and for "not y"
         fits = [fit(adjusted, signs.rules, *pair) for pair in arms]
-        if len(signs.a) > 1:
+        if len(a) > 1:
             fits += [
                 fit(unadjusted, signs.rules, *(arm.sum(axis=0, dtype=arm.dtype)[None] for arm in pair)) for pair in arms
             ]

@@ -43,8 +43,8 @@ def _best_fit(signs: SignTables) -> np.ndarray:
     def fits(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
         return np.array([largest(sums) for sums in (np.maximum(a, b), np.maximum(c, d), a + b, c + d)])
 
-    corners = (signs.a, signs.b, signs.c, signs.d)
-    if len(signs.a) == 1:
+    corners = signs.corners
+    if len(corners[0]) == 1:
         return fits(*corners)
     return np.maximum(fits(*corners), fits(*(corner.sum(axis=0, dtype=corner.dtype) for corner in corners)))
 

@@ -18,8 +18,8 @@ def _judge(case: Case) -> Estimates:
 
 
 def _best_fit(signs: SignTables) -> np.ndarray:
-    # The function for "not y" is minus that for "y".
-    return largest(np.abs(signs.a + signs.d - signs.b - signs.c))[None]
+    # One layer holds (A − B) inside and (C − D) outside. The function for "not y" is minus that for "y".
+    return largest(np.abs(signs.inside - signs.outside))[None]
 
 
 FAMILY = Family(
@@ -28,6 +28,6 @@ FAMILY = Family(
     guarantee="no false rule; a Rademacher bound on the statistic",
     judge=_judge,
     to_effect=lambda weight, rows: rows / 4 / np.where(weight > 0, weight, np.nan),
-    functions=SampleFunctions(("agreement",), lambda case: _best_fit, lambda cases, support: RANGE),
+    functions=SampleFunctions(("agreement",), lambda case: _best_fit, lambda cases, support: RANGE, contrast=True),
     in_points=False,
 )

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from ..progress import each
 
-BATCH_ROWS = 262_144
+BATCH_ROWS = 131_072
 BYTES_IN_MEMORY = 32 << 20
 
 
