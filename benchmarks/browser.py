@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from benchmarks.workloads import roles, workload
@@ -15,8 +14,8 @@ from causal_core.saved import Analysis
 from causal_core.settings import Settings
 from tests.browser.driver import Visitor, serve
 
-# Resolves with the milliseconds from the key, and from the message to the server (the slider waits a moment before it
-# sends one), to the frame after the chart's last change or, if the chart stays the same, after the server's last message.
+# Resolves with the milliseconds from the key to the frame after the chart's last change or, if the chart stays the
+# same, after the server's last message.
 WATCH = """() => { window.repainted = new Promise(done => {
     const send = WebSocket.prototype.send, chart = '[data-testid=stPlotlyChart]';
     let pressed, sent, painted, quiet, redrawn;
@@ -24,35 +23,40 @@ WATCH = """() => { window.repainted = new Promise(done => {
         if (inChart || !redrawn) painted = performance.now();
         redrawn ||= inChart;
         clearTimeout(quiet);
-        quiet = setTimeout(finish, 900);
+        quiet = setTimeout(finish, 600);
     }));
     const touchesChart = change => change.target.closest?.(chart) || change.addedNodes[0]?.querySelector?.(chart);
     const watcher = new MutationObserver(changes => sent && changes.some(touchesChart) && changed(true));
     const finish = () => {
         if (document.querySelector('[data-testid=stApp]').dataset.testScriptState !== 'notRunning') return;
         watcher.disconnect();
-        done([painted - pressed, painted - sent]);
+        done(painted - pressed);
     };
     watcher.observe(document.body, {subtree: true, childList: true, attributeFilter: ['d']});
     addEventListener('keydown', () => pressed = performance.now(), {once: true, capture: true});
     WebSocket.prototype.send = function (data) {
-        sent = performance.now();
+        sent = true;
         WebSocket.prototype.send = send;
         this.addEventListener('message', () => changed(false));
         send.call(this, data);
     };
-    setTimeout(() => done([NaN, NaN]), 30000);
+    setTimeout(() => done(NaN), 30000);
 }) }"""
 
 
-def milliseconds(visitor, label):
-    slider, times = visitor.page.get_by_role("slider", name=label), []
-    for key in ["ArrowLeft"] * 2 + ["ArrowRight"] * 3 + ["ArrowLeft"]:
-        slider.focus()
-        visitor.page.evaluate(WATCH)
-        visitor.page.keyboard.press(key)
-        times.append(visitor.page.evaluate("window.repainted"))
-    return np.median(times, axis=0)
+def milliseconds(visitor, label, key):
+    visitor.page.get_by_role("slider", name=label).focus()
+    visitor.page.evaluate(WATCH)
+    visitor.page.keyboard.press(key)
+    return visitor.page.evaluate("window.repainted")
+
+
+def side_by_side(visitor, yardstick, label):
+    """Moves on the two pages take turns, so that both meet the same machine."""
+    keys = ["ArrowLeft"] * 2 + ["ArrowRight"] * 4 + ["ArrowLeft"] * 2
+    times = [[milliseconds(visitor, label, key), milliseconds(yardstick, "Error rate δ", key)] for key in keys]
+    ours, trivial = np.median(times, axis=0)
+    return ours, trivial
 
 
 def open_reference_workload(visitor, folder, **options):
@@ -63,39 +67,33 @@ def open_reference_workload(visitor, folder, **options):
 
 
 def main():
-    yardstick = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("trivial_page.py"))]
-    times = {}
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+    trivial_page = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("trivial_page.py"))]
+    with (
+        sync_playwright() as playwright,
+        tempfile.TemporaryDirectory() as folder,
+        serve(trivial_page) as other,
+        serve() as server,
+    ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        with serve(yardstick) as server:
-            visitor = Visitor(browser, server.url).open()
-            trivial = milliseconds(visitor, "Error rate δ")
-            visitor.leave()
-        with serve() as server:
-            visitor = Visitor(browser, server.url).open()
-            visitor.page.wait_for_timeout(10_000)  # the server compiles in the background at first
+        visitor, yardstick = (Visitor(browser, one.url).open() for one in (server, other))
+        visitor.page.wait_for_timeout(10_000)  # the server compiles in the background at first
 
-            def measure(name):
-                times[name] = [
-                    *(milliseconds(visitor, label) / trivial for label in ("Error rate δ", "Minimum support"))
-                ]
+        def measure(name):
+            times = [side_by_side(visitor, yardstick, label) for label in ("Error rate δ", "Minimum support")]
+            print(
+                f"{name:38}",
+                *(f"{ours:5.0f} ms /{trivial:4.0f} ms = {ours / trivial:.1f}   " for ours, trivial in times),
+                flush=True,
+            )
 
-            for title in EXAMPLES:
-                visitor.go_to("Data").click("Pick an example").choose("Example", title).click("Find rules")
-                measure(title.split(":")[0])
-            for name, options in {
-                "exact": {},
-                "exact, 50 strata": {"confounders": ["z"]},
-                "F_R": {"family": "ratio"},
-            }.items():
-                open_reference_workload(visitor, folder, **options)
-                measure(f"Reference workload, {name}")
-    columns = ["δ", "δ, from the message", "support", "support, from the message"]
-    print(
-        f"The trivial page takes {trivial[0]:.0f} ms from the key, {trivial[1]:.0f} ms from the message. Times that (target: 2):"
-    )
-    print(
-        pd.DataFrame([np.ravel(row) for row in times.values()], list(times), columns).to_string(
-            float_format="{:.2f}".format
-        )
-    )
+        print(f"{'Against the trivial page (target: 2)':40}{'δ':27}support")
+        for title in EXAMPLES:
+            visitor.go_to("Data").click("Pick an example").choose("Example", title).click("Find rules")
+            measure(title.split(":")[0])
+        for name, options in {
+            "exact": {},
+            "exact, 50 strata": {"confounders": ["z"]},
+            "F_R": {"family": "ratio"},
+        }.items():
+            open_reference_workload(visitor, folder, **options)
+            measure(f"Reference workload, {name}")

@@ -62,7 +62,8 @@ def main(runs=200):
     print(f"Share of {runs} runs with a false adjusted rule (promised: at most 0.05, except for the baseline)")
     print(false_rules_by_family(runs).to_string(float_format="{:.3f}".format))
     print(
-        f"\nNumeric confounders with default settings, {runs} runs. The true effect is {EFFECT}; its interval promises 0.9875."
+        f"\nNumeric confounders with default settings, {runs} runs. The true effect is {EFFECT}; "
+        "its interval promises 0.9875."
     )
     print(under_confounding(runs).to_string(float_format="{:.3f}".format))
     print(f"\nThe findings are exactly the planted rules in {planted_rules_recovered(runs):.1%} of {runs} runs.")

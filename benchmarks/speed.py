@@ -104,5 +104,6 @@ def main():
     for rows in (100_000, 500_000, 2_000_000, 5_000_000):
         table = workload(rows)
         print(
-            f"  {rows:>9,} rows: {beyond_the_table(table):.0f}, {beyond_the_table(table, family='ratio', n_trials=128):.0f}"
+            f"  {rows:>9,} rows: {beyond_the_table(table):.0f}, "
+            f"{beyond_the_table(table, family='ratio', n_trials=128):.0f}"
         )

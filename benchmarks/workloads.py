@@ -9,7 +9,7 @@ import pandas as pd
 
 
 def workload(rows=100_000, columns=20, levels=4, strata=50, kind="even", effects=True, seed=0):
-    """By default the reference workload. `kind` is "even", "skewed" or "numeric"; with `effects`, two rules are real."""
+    """By default the reference workload. `kind` is "even", "skewed" or "numeric"; `effects` plants two rules."""
     random = np.random.default_rng(seed)
     shares = 0.5 ** np.arange(levels) if kind == "skewed" else np.ones(levels)
     codes = [random.choice(levels, rows, p=shares / shares.sum()).astype(np.int8) for _ in range(columns)]

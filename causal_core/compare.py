@@ -26,7 +26,8 @@ class Comparison:
 
 def compare(result: Result, rows: pd.Index) -> Comparison:
     """Counts and widths are those of the adjusted rules when there are confounders."""
-    methods, rules = [], []
+    methods: list[dict[str, object]] = []
+    rules = []
     for title, knobs in METHODS.items():
         guarantee = FAMILIES[knobs["family"]].guarantee
         try:

@@ -15,6 +15,7 @@ from .families import Family
 from .families.base import Case
 from .families.bounds import Bound
 from .families.exact.tail import null_distribution, p_values
+from .findings.explainer import with_second_estimate
 from .language import Language
 from .panels import Panel, judge, to_frame
 from .result import Result
@@ -58,13 +59,14 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
     place = int(np.searchsorted(rules, number))
     panels = []
     for panel in shown:
-        case = search.case_for(replace(panel.case.evidence, rules=rules), panel.case)
+        evidence = replace(panel.case.evidence, rules=rules)
+        case = replace(panel.case, evidence=evidence, which=np.arange(len(rules)), divisor=search.divisor[rules])
         panels += judge(result.family, case, [value], panel.adjusted)
     last, estimated_again = panels[-1], search.table.adjustment.own_strata is not None
     case = last.case
     if estimated_again:
-        case = search.case_for(search.own_evidence(case.evidence.outcome, number), case)
-        last = last.with_estimates_of(judge(result.family, case, [value], True)[0], np.arange(len(rules)))
+        case = search.explainers[case.evidence.outcome].own_case(number, case)
+        (last,) = with_second_estimate(result.family, [last], case)
         if len(listed) and not shown[-1].estimates.significant[listed[0]]:
             last = last.demoted(
                 np.ones(len(rules), bool), min(shown[-1].estimates.p_value[listed[0]] * case.divisor[0], 1)
@@ -120,7 +122,8 @@ def _find(language: Language, rule: str | Sequence[str]) -> int:
         rule = " & ".join(sorted(set(rule), key=lambda condition: order.get(condition, -1)))
     if (number := pc.index(language.texts, rule).as_py()) < 0:
         raise InputError(
-            f"The search did not try {rule!r}. A rule has at most {language.lengths.max()} conditions (the rule length), "
+            f"The search did not try {rule!r}. "
+            f"A rule has at most {language.lengths.max()} conditions (the rule length), "
             "at the search's own cut points, and none that repeats or contradicts another."
         )
     return number

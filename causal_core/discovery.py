@@ -34,7 +34,7 @@ def discover(
 ) -> Result:
     """Test every rule "conditions on the actionable columns → a value of the target", with and without adjustment.
 
-    With probability 1 − δ, no rule that is independent of the target is called significant (`family="normal"` excepted).
+    With probability 1 − δ, no rule that is independent of the target is called significant, the baseline aside.
     A significant adjusted rule is a causal effect only if the confounders satisfy the back-door criterion.
     The Rademacher families follow Donolato, "Investigation of the Usage of Rademacher Averages for Causal Rule
     Discovery" (Padova, 2023).
@@ -74,6 +74,6 @@ def discover(
 
 
 def run(surveyed: Survey, settings: Settings) -> Result:
-    """The rest of `discover`, for callers that show the number of rules first. Only knobs may differ from the survey's."""
+    """The rest of `discover`, for callers that count the rules first. Only knobs may differ from the survey's."""
     count_rules(surveyed, settings.max_length, bool(surveyed.confounders))
     return Result.of(Search(Prepared.of(surveyed), settings.max_length), settings)

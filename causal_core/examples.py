@@ -115,7 +115,8 @@ def nhefs() -> Dataset:
         "NHEFS: quitting smoking and death",
         frame,
         _roles("died", "yes", ["quit_smoking"], confounders),
-        "1,629 smokers, a row each: who quit between 1971 and 1982, and who died by 1992. Source: the US CDC's NHANES I "
+        "1,629 smokers, a row each: who quit between 1971 and 1982, and who died by 1992. Source: "
+        "the US CDC's NHANES I "
         "Epidemiologic Follow-up Study, as prepared by Hernán and Robins, through the causaldata package.",
     )
 
@@ -139,7 +140,8 @@ def planted(rows: int = 20_000, seed: int = 0) -> Dataset:
         "Simulated shop: two planted rules",
         frame,
         _roles("bought_again", "yes", list(frame.columns[1:-1]), ["age_group"]),
-        "Simulated. The truth: coupon = yes adds 12 points, and channel = app & express = yes adds 20. The newsletter only "
+        "Simulated. The truth: coupon = yes adds 12 points, and channel = app & express = yes adds 20. "
+        "The newsletter only "
         "tracks the coupon, and the loyalty card only tracks age.",
         "coupon -> newsletter\ncoupon -> bought_again\nchannel -> bought_again\nexpress -> bought_again\n"
         "age_group -> loyalty_card\nage_group -> bought_again",
@@ -153,7 +155,8 @@ def simulated(structure: Structure, rows: int, seed: int = 0, noise_columns: int
         f"Simulated {structure.name}",
         frame,
         _roles("Y", 1, [name for name in frame if name not in ("Y", "Z")], ["Z"]),
-        f"Simulated. The truth: setting X to 1 moves the chance of Y = 1 by {100 * structure.truth().causal:+.1f} points.",
+        "Simulated. The truth: setting X to 1 moves the chance of Y = "
+        f"1 by {100 * structure.truth().causal:+.1f} points.",
         "\n".join(f"{cause} -> {effect}" for cause, effect in structure.edges),
     )
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numba
 
-compiled = numba.njit(nogil=True, cache=True, error_model="numpy")
-inlined = numba.njit(inline="always")
+compiled: Any = numba.njit(nogil=True, cache=True, error_model="numpy")
+inlined: Any = numba.njit(inline="always")
 STEPS_BEFORE_COMPILING = 300_000
 
 
@@ -19,5 +19,5 @@ class Tiered:
 
     def __call__(self, *arguments: Any, steps: float) -> Any:
         self._steps_left -= int(steps)
-        ready = self._steps_left < 0 or getattr(self._compiled, "signatures", ())
+        ready = self._steps_left < 0 or self._compiled.signatures
         return (self._compiled if ready else self._plain)(*arguments)

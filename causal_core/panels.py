@@ -1,4 +1,4 @@
-"""A panel is the verdicts on all reported rules for one target value, adjusted or not. Panels make the result's table."""
+"""A panel holds the verdicts on all reported rules for one target value, adjusted or not."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +43,9 @@ class Panel:
             changed[places] = new
             return changed
 
-        changes = {name: put(getattr(self, name), getattr(other, name)) for name in ("effect", "overlap", "weight")}
+        changes: dict[str, Any] = {
+            name: put(getattr(self, name), getattr(other, name)) for name in ("effect", "overlap", "weight")
+        }
         estimates = Estimates(*map(put, self.estimates, second))
         return replace(self, estimates=estimates, estimated_again=put(self.estimated_again, True), **changes)
 

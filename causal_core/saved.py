@@ -52,10 +52,15 @@ class Analysis:
     def python(self, file: str) -> str:
         reading = "".join(f", {name}={value!r}" for name, value in _changed(self.reading).items())
         arguments = "".join(f"    {name}={value!r},\n" for name, value in _changed(self.settings).items())
-        return f"from causal_core import discover, read_table\n\ndata = read_table({file!r}{reading})\nresult = discover(\n    data,\n{arguments})\nprint(result)\n"
+        return (
+            "from causal_core import discover, read_table\n\n"
+            f"data = read_table({file!r}{reading})\n"
+            f"result = discover(\n    data,\n{arguments})\n"
+            "print(result)\n"
+        )
 
     def command(self, file: str) -> str:
-        """For a POSIX shell. A value that would read as a flag, or break the line, travels in the settings file instead."""
+        """For a POSIX shell. If a value would read as a flag or break the line, it loads the settings file."""
         flags: list[list[Any]] = []
         for name, value in (_changed(self.settings) | _changed(self.reading)).items():
             flag = "--" + name.replace("_", "-")

@@ -42,3 +42,5 @@ def input_errors() -> Iterator[None]:
         yield
     except InputError as error:
         st.error(escape(error), icon=":material/error:")
+    except MemoryError:
+        st.error("This machine ran out of memory. Try shorter rules or fewer columns.", icon=":material/error:")

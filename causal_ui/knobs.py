@@ -17,17 +17,21 @@ DELTAS = (0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 TRIALS = (1, 10, 30, 100, 300, 1000, 3000, 10_000)
 SUPPORTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
 _HELP = {
-    "family": "How a rule is tested. Exact needs the fewest rows. F_R, F₄ and F_e use Rademacher averages. The baseline promises nothing.",
+    "family": "How a rule is tested. Exact needs the fewest rows. F_R, F₄ and F_e use Rademacher averages. "
+    "The baseline promises nothing.",
     "bound": "Which Rademacher bound sets the width: the basic one, or the one that uses the variance.",
     "delta": "The chance that even one of all the rules tried is called significant by a fluke.",
-    "n_trials": "How many sets of random signs estimate the Rademacher average. More trials narrow the intervals, up to a point.",
+    "n_trials": "How many sets of random signs estimate the Rademacher average. More trials narrow the intervals, "
+    "up to a point.",
     "min_support": "A rule is shown only if at least this share of the rows satisfies it, and as many do not.",
     "max_length": "The most conditions in one rule. Longer rules find more, and make each rule harder to prove.",
 }
 # Where there is room, the controls stay in view while the page scrolls. The colours are those of config.toml.
 _STICKY = """<style>
 .st-key-knobs { padding: 0.4rem 0; border-bottom: 1px solid #8883; background: light-dark(#ffffff, #14171c); }
-@media (min-width: 1100px) and (min-height: 600px) { div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; } }
+@media (min-width: 1100px) and (min-height: 600px) {
+  div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; }
+}
 </style>"""
 
 
@@ -55,7 +59,7 @@ def knobs(*, choose_method: bool = True) -> None:
         is_slider = name in ("delta", "n_trials", "min_support")
         if is_slider:
             options = sorted({*options, choices[name]})  # saved settings may hold any value
-        control = place.select_slider if is_slider else place.selectbox
+        control: Any = place.select_slider if is_slider else place.selectbox
         control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **bound_to(name))
         if unused:
             place.caption(f"Not used by {family.title.split()[0]}")

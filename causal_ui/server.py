@@ -43,7 +43,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 
 async def _sweep() -> None:
-    """Let go of visitors who have left. Streamlit alone would hold their data until the next one leaves, and uploads for good."""
+    """Let go of visitors who have left. Streamlit alone would hold their data until the next one leaves."""
     patience = st.get_option("server.disconnectedSessionTTL") / 2
     while True:
         await asyncio.sleep(SECONDS_BETWEEN_SWEEPS)

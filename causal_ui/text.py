@@ -1,4 +1,4 @@
-"""Users' text stays text. Streamlit renders Markdown in labels, captions, alerts and more, and would fetch its images."""
+"""Users' text stays text. Streamlit renders Markdown in labels, captions and alerts, and fetches its images."""
 
 import re
 

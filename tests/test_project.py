@@ -12,8 +12,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Each part of the core imports only those before it.
-LAYERS = """errors limits progress jit settings reading graphs structures table language counting families strata findings panels
-search result discovery saved detail present examples overview compare warm_up learn cli __main__""".split()  # noqa: SIM905
+LAYERS = """errors limits progress jit settings reading graphs structures table language counting families
+strata panels findings search result discovery saved detail present examples overview
+ compare warm_up learn cli __main__""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

@@ -18,8 +18,7 @@ def aligned(rows: int, dtype: type) -> np.ndarray:
     return buffer[start : start + size].view(dtype).reshape(rows, LANES)
 
 
-@intrinsic
-def add_row(_: Any, totals: Any, total: Any, parts: Any, part: Any) -> Any:
+def _add_row(_: Any, totals: Any, total: Any, parts: Any, part: Any) -> Any:
     """`totals[total] += parts[part]` on the rows of contiguous integer arrays, in compiled code only.
 
     A loop over the lanes takes a third longer, because it must first check that the two rows do not overlap.
@@ -39,3 +38,6 @@ def add_row(_: Any, totals: Any, total: Any, parts: Any, part: Any) -> Any:
         builder.store(builder.add(before, widened), address, align=1)
 
     return types.void(totals, total, parts, part), generate
+
+
+add_row: Any = intrinsic(_add_row)

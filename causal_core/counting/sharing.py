@@ -15,7 +15,8 @@ from ..language import Language
 from ..limits import MAX_SIGN_CELLS, refuse_above
 
 CELLS_IN_CACHE = 6_000
-# Over all layers, at 128 bytes each. Small slabs stay in the cache; large ones save passes over a table in many batches.
+# Over all layers, at 128 bytes each. Small slabs stay in the cache; large ones save passes over a table in many
+# batches.
 CELLS_PER_SLAB, CELLS_PER_SLAB_OF_BATCHES = 80_000, 200_000
 
 

@@ -12,7 +12,8 @@ RANGE = Range(z=1, c=2, v=1)
 def _judge(case: Case) -> Estimates:
     sums, rows = case.sums, case.evidence.rows
     agreement = 2 * (sums.a - sums.c) + sums.n0 - sums.n1
-    # statistic − null is 4/m · Σ (A − E[A]). Its row weights are 4/m · (σ − n₁/n), with squares that add to 16/m² · Σ w.
+    # statistic − null is 4/m · Σ (A − E[A]). Its row weights are 4/m · (σ − n₁/n), with squares that add to 16/m² · Σ
+    # w.
     half_width = np.maximum(case.bounds[0].epsilon, case.floor(16 / rows**2 * sums.weight))
     return around(agreement / rows, half_width, null=(agreement - 4 * sums.excess) / rows)
 

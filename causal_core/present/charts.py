@@ -1,4 +1,4 @@
-"""Intervals against their null expectations. A filled marker on a solid line is significant; a hollow, dotted one is not."""
+"""A result's charts. A filled marker on a solid line is significant; a hollow one on a dotted line is not."""
 
 from typing import Any
 
@@ -103,7 +103,7 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
         traces.append(_trace("markers", name=name, marker=marker, hoverinfo="text", showlegend=True, **dots))
 
     still = {"fixedrange": True, "zeroline": False, "automargin": False}
-    said = ["<b>significant</b>" if one == "significant" else one for one in verdict.tolist()]
+    marks = ["<b>significant</b>" if one == "significant" else one for one in verdict.tolist()]
     layout = {
         "template": {},
         "height": height + 118,
@@ -126,7 +126,7 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
             "exponentformat": "e",
         },
         "yaxis": still
-        | {"range": [height, 0], "side": "right", "showgrid": False, "tickvals": y.tolist(), "ticktext": said},
+        | {"range": [height, 0], "side": "right", "showgrid": False, "tickvals": y.tolist(), "ticktext": marks},
         "shapes": [_band(top, end) for top, end in zip(tops[::2].tolist(), ends[::2].tolist(), strict=True)],
     }
     return go.Figure({"data": traces, "layout": layout}, _validate=False)

@@ -63,7 +63,7 @@ class Ranking:
 
 
 def explained(result: Result, finding: int, most: int) -> tuple[int, pd.DataFrame]:
-    """How many significant rules fold under the finding with this index, and the first rows of those with its target value."""
+    """How many rules fold under the finding with this index, for its target value, and the strongest of them."""
     panels = result.verdicts.panels
     place, index = divmod(finding, len(panels))
     panel = panels[index]

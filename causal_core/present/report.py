@@ -13,11 +13,13 @@ from .ranking import Ranking
 
 RULES_IN_CHART, RULES_IN_TABLE, FINDINGS_IN_DETAIL, VALUES_IN_CHARTS = 15, 100, 5, 6
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: white; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: white; }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
 code { background: #eef2f8; padding: 0.1em 0.3em; border-radius: 4px; unicode-bidi: isolate; overflow-wrap: anywhere; }
 pre { background: #f5f7fa; padding: 1rem; overflow-x: auto; }
 h2 { margin-top: 2.2rem; } li { margin: 0.3em 0; } .lead { font-size: 1.2rem; } .table { overflow-x: auto; }
-table { border-collapse: collapse; font-size: 0.85rem; } th, td { padding: 0.25em 0.7em; border-bottom: 1px solid #d8dde6; text-align: left; }
+table { border-collapse: collapse; font-size: 0.85rem; }
+th, td { padding: 0.25em 0.7em; border-bottom: 1px solid #d8dde6; text-align: left; }
 """
 # Whatever the data hold, the page can load nothing from anywhere.
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
@@ -64,18 +66,22 @@ def report(
         [(name, _setting(value)) for name, value in vars(result.settings).items()], columns=["setting", "value"]
     )
     parts = [
-        f"<h1>{heading}</h1><p>{result.rows:,} rows. {result.family.title} family: {escape(result.family.statistic)}.</p>",
+        f"<h1>{heading}</h1><p>{result.rows:,} rows. {result.family.title} family: "
+        f"{escape(result.family.statistic)}.</p>",
         _answer(result),
         *_rules(result),
         *_findings_in_detail(result),
-        f"<h2>The guarantee and its assumptions</h2>{_items([*sentences.guarantee(result, _code), *map(escape, remarks)])}",
+        "<h2>The guarantee and its "
+        f"assumptions</h2>{_items([*sentences.guarantee(result, _code), *map(escape, remarks)])}",
         f"<h2>Notes</h2>{_items(map(escape, result.notes))}" if result.notes else "",
         f"<h2>Settings</h2>{_table(settings[settings['value'] != ''])}",
         f"<h2>To reproduce it</h2><pre>{escape(analysis.python(file))}</pre>",
     ]
     return (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f'<meta name="viewport" content="width=device-width, initial-scale=1"><title>{heading}</title><style>{_STYLE}</style>'
+        '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta '
+        f'http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, '
+        f'initial-scale=1"><title>{heading}</title><style>{_STYLE}</style>'
         f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
     )
 

@@ -58,7 +58,10 @@ def _claim(result: Result, row: pd.Series, scaled: pd.Series, quote: Quote) -> s
     target, size = quote(outcome(result, row["target_value"])), points(abs(scaled["statistic"]), "")
     if not result.adjusted:
         verb = "goes with a higher" if scaled["statistic"] > 0 else "goes with a lower"
-        return f"{quote(row['rule'])} {verb} chance of {target}, by {about}{size} points ({_interval(result, row, scaled)})"
+        return (
+            f"{quote(row['rule'])} {verb} chance of {target}, "
+            f"by {about}{size} points ({_interval(result, row, scaled)})"
+        )
     return (
         f"{quote(row['rule'])} {verb} the chance of {target} by {about}{size} points ({_interval(result, row, scaled)})"
     )
@@ -91,7 +94,10 @@ def headline(result: Result, quote: Quote = str) -> str:
     if len(result.findings) == 1:
         return findings(result, quote)[0]
     significant = count_significant(result, adjusted=result.adjusted)
-    return f"{len(result.findings)} findings account for the {significant:,} significant rules of the {count:,} tested, {adjustment(result, quote)}."
+    return (
+        f"{len(result.findings)} findings account for the {significant:,} significant "
+        f"rules of the {count:,} tested, {adjustment(result, quote)}."
+    )
 
 
 def why_nothing(result: Result, quote: Quote = str) -> list[str]:
@@ -110,8 +116,10 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
         rows = result.rules.iloc[[place * len(result.verdicts.panels) + ranking.panels[-1]]]
         row, scaled = rows.iloc[0], result.on_effect_scale(rows).iloc[0]
         sentences.append(
-            f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} points of {quote(outcome(result, ranking.value))}, "
-            f"which is significant. Once adjusted, the gap is {points(scaled['statistic'])} points ({_interval(result, row, scaled)})."
+            f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} "
+            f"points of {quote(outcome(result, ranking.value))}, "
+            "which is significant. Once adjusted, "
+            f"the gap is {points(scaled['statistic'])} points ({_interval(result, row, scaled)})."
         )
     totals, weight = panel.case.sums, panel.weight[testable]
     rate = ((totals.a + totals.c) / np.maximum(totals.n1 + totals.n0, 1))[testable]
@@ -129,7 +137,8 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
             else ""
         )
         sentences.append(
-            f"An effect of about {100 * best:.2g} points would have been detected four times in five{others}; a smaller one may well exist."
+            f"An effect of about {100 * best:.2g} points would have been detected four times in five{others}; "
+            "a smaller one may well exist."
         )
     tries = ["the exact family"] * (result.settings.family != "exact") + ["shorter rules"] * (
         result.search.language.lengths.max() > 1
@@ -143,7 +152,10 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
 
 def guarantee(result: Result, quote: Quote = str) -> list[str]:
     settings, size = result.settings, plural(result.search.language.size, "rule")
-    promise = f"With {100 * (1 - settings.delta):.10g}% confidence, none of the {size} tried is called significant by a fluke."
+    promise = (
+        f"With {100 * (1 - settings.delta):.10g}% confidence, "
+        f"none of the {size} tried is called significant by a fluke."
+    )
     if not result.family.corrected:
         promise = (
             f"The {result.family.title.lower()} guarantees nothing: among {size}, some will look significant by chance."
@@ -190,7 +202,8 @@ def hidden_confounder(found: Detail) -> str:
         else ""
     )
     return (
-        f"To explain away the risk ratio of {found.risk_ratio:.2f}, a hidden confounder would have to be {found.e_value:.2f} "
+        f"To explain away the risk ratio of {found.risk_ratio:.2f}, "
+        f"a hidden confounder would have to be {found.e_value:.2f} "
         f"times as common with the rule, and to change the chance of the target as many times (the E-value){limit}."
     )
 

@@ -9,7 +9,7 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
 
 
 def plain(text: object, width: int = 32, lines: int = 3) -> str:
-    """Text for Plotly, which would render its tags, its $ formulas and its %{} templates. Long text is wrapped, then cut."""
+    """Text for Plotly, which would render tags, $ formulas and %{} templates. Long text is wrapped, then cut."""
     wrapped = textwrap.wrap(str(text), width, break_on_hyphens=False)
     kept = wrapped[:lines] if len(wrapped) <= lines else [*wrapped[: lines - 1], wrapped[lines - 1] + "…"]
     return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;").replace("%{", "%&#123;") for line in kept)

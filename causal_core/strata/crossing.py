@@ -57,7 +57,7 @@ def _span(parts: Sequence[Strata]) -> int:
 
 
 def _keys(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
-    keys = np.zeros(len(batch.target), np.int32 if _span(parts) < 2**30 else np.int64)
+    keys: np.ndarray = np.zeros(len(batch.target), np.int32 if _span(parts) < 2**30 else np.int64)
     for part in parts:
         keys *= part.size
         keys += part.assign(batch)

@@ -28,7 +28,7 @@ class Confounder:
     @staticmethod
     def of(row: int, coding: Coding, profile: Profile) -> "Confounder":
         if profile.histogram is None:
-            counts = np.zeros(coding.size)
+            counts: np.ndarray = np.zeros(coding.size)
             for level, count in profile.levels().items():
                 counts[(coding.lookup or {}).get(level, coding.size - 1)] += count
             return Confounder(row, coding, np.append(counts, profile.missing), None)

@@ -137,7 +137,7 @@ def _encode(
     lines = len(columns[target.name])
 
     def codes(codings: Sequence[Coding], dtype: type) -> np.ndarray:
-        block = np.empty((len(codings), lines), dtype)
+        block: np.ndarray = np.empty((len(codings), lines), dtype)
         for row, coding in zip(block, codings, strict=True):
             row[:] = coding.encode(columns[coding.name])
         return block

@@ -102,7 +102,8 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
         coding, values = by_level(profile, found), (found[0], "any other")
     else:
         raise InputError(
-            f"The target {name!r} has more than {MAX_TARGET_VALUES} values. Choose one as target_value, or another target."
+            f"The target {name!r} has more than {MAX_TARGET_VALUES} values. Choose one as target_value, "
+            "or another target."
         )
     if wanted is None:
         return Target(coding, values, tuple(range(len(values)))), notes

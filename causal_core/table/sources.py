@@ -40,7 +40,8 @@ def open_source(data: Any) -> Source:
 
 
 def _from_pandas(frame: pd.DataFrame, names: list[Any]) -> Shards:
-    # Types are settled on whole columns, so that every batch agrees; names are looked up by position, whatever they are.
+    # Types are settled on whole columns, so that every batch agrees; names are looked up by position, whatever they
+    # are.
     positions = {name: position for position, name in enumerate(frame.columns)}
     columns = {name: typed(frame.iloc[:, positions[name]]) for name in names}
     parts = slices(len(frame), BATCH_ROWS)

@@ -79,7 +79,7 @@ def to_moment(seconds: float) -> pd.Timestamp:
 def label(value: Any) -> str:
     """A value as a rule shows it: 1.0 reads 1, and a date at midnight has no time."""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+        return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)

@@ -59,7 +59,8 @@ def choose_roles() -> None:
         )
         right.toggle(
             "Insist on exact combinations",
-            help="Otherwise numbers get fine bins, or a risk score, when the exact combinations would leave too few rows to compare.",
+            help="Otherwise numbers get fine bins, or a risk score, "
+            "when the exact combinations would leave too few rows to compare.",
             **exact,
         )
     _point_out_copies(space)
@@ -119,7 +120,8 @@ def go_on() -> None:
                 space.roles_are_a_guess = False
                 st.switch_page(page("rules"))
             st.markdown(
-                f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, on {plural(space.survey().rows, 'row')}."
+                f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, "
+                f"on {plural(space.survey().rows, 'row')}."
             )
         if notes := space.survey().notes:
             st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(

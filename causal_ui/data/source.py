@@ -1,21 +1,23 @@
 """Where the data come from: an upload, an example or a simulation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from causal_core import InputError
 from causal_core.errors import require_columns
 from causal_core.examples import EXAMPLES, Dataset, simulated
 from causal_core.overview import guess_roles, profile_columns
-from causal_core.reading import ReadOptions, read_file, sheet_names
+from causal_core.reading import sheet_names
 from causal_core.saved import Analysis
 from causal_core.structures import EDGES, Structure
 
 from ..feedback import input_errors, progress_bar
 from ..state import load, showing, workspace
 from ..text import escape
+from .upload import Upload, hold
 
 MOST_SIMULATED_ROWS = 5_000_000
 _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
@@ -28,17 +30,6 @@ _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
     ),
     "day_first": ("Dates", {True: "day first", False: "month first"}),
 }
-
-
-@dataclass
-class Upload:
-    """Kept in memory, to be read again with other options."""
-
-    name: str
-    content: bytes
-    options: ReadOptions
-    error: str = ""
-    is_read: bool = False
 
 
 def choose_source() -> None:
@@ -55,10 +46,13 @@ def choose_source() -> None:
 
 def _upload() -> None:
     def received() -> None:
-        if file := st.session_state["file"]:
-            st.session_state["upload"] = Upload(file.name, file.getvalue(), ReadOptions())
+        if isinstance(file := st.session_state["file"], UploadedFile):
+            st.session_state["upload"] = Upload.taken_from(file)
 
-    label = "CSV or other delimited text (gzipped too), Excel, Parquet or Stata. It stays in the memory of the machine that runs this page."
+    label = (
+        "CSV or other delimited text (gzipped too), Excel, Parquet or Stata. "
+        "It stays in the memory of the machine that runs this page."
+    )
     st.file_uploader(label, key="file", on_change=received)
     if (upload := st.session_state.get("upload")) is None:
         return
@@ -74,7 +68,7 @@ def _read(upload: Upload) -> None:
     """A file that cannot be read leaves the present data and choices as they are."""
     try:
         with st.spinner("Reading the file…", show_time=True):
-            reading = read_file(upload.content, name=upload.name, options=upload.options)
+            reading = upload.read()
     except InputError as error:
         upload.error, upload.is_read = str(error), True
         return
@@ -108,22 +102,17 @@ def _how_it_was_read(upload: Upload) -> None:
             del overrides["delimiter"], overrides["encoding"]
         for name, (title, names) in overrides.items():
             used, given = getattr(reading.options, name) if reading else None, getattr(upload.options, name)
-            options = {
-                None: "automatic" + ("" if used is None or given is not None else f": {names.get(used, used)}"),
-                **names,
-            }
-            options.setdefault(given, str(given))
-            tie = showing(
-                f"read_{name}",
-                options[given],
-                lambda text, name=name, options=options: _override(
-                    **{name: next(value for value in options if options[value] == text)}
-                ),
-            )  # type: ignore[misc]
-            st.selectbox(title, options.values(), width=290, **tie)
+            automatic = "automatic" + ("" if used is None or given is not None else f": {names.get(used, used)}")
+            _offer_override(name, title, {given: str(given)} | {None: automatic} | names, given)
         skipped = f"automatic: {reading.options.skip_rows or 0}" if reading else "automatic"
         tie = showing("read_skip_rows", upload.options.skip_rows, lambda count: _override(skip_rows=count))
         st.number_input("Lines above the header", 0, 1_000_000, None, placeholder=skipped, width=290, **tie)
+
+
+def _offer_override(name: str, title: str, texts: dict[Any, str], given: Any) -> None:
+    values = {text: value for value, text in sorted(texts.items(), key=lambda item: item[0] is not None)}
+    tie = showing(f"read_{name}", texts[given], lambda text: _override(**{name: values[text]}))
+    st.selectbox(title, values, width=290, **tie)
 
 
 def _sheets(upload: Upload) -> list[str]:
@@ -164,7 +153,9 @@ def _simulation() -> None:
                 for option, label in labels.items()
             }
         if st.form_submit_button("Simulate these data"):
-            load(simulated(Structure(name, **options), rows, seed, noise_columns))
+            dataset = simulated(Structure(name, **options), rows, seed, noise_columns)
+            hold(dataset.frame)
+            load(dataset)
 
 
 def load_saved_settings() -> None:

@@ -70,7 +70,10 @@ def show_check() -> None:
         assumed = [(cause, effect) for cause in settings.confounders for effect in treated] + [
             (cause, settings.target) for cause in settings.actionable
         ]
-        about = "Each confounder causes each actionable column and the target. That is what adjusting assumes; change what you do not believe."
+        about = (
+            "Each confounder causes each actionable column and the target. That is what adjusting assumes; "
+            "change what you do not believe."
+        )
         st.button("Start from what my roles assume", help=about, on_click=lambda: set_graph(graph_text(assumed)))
         return
     found, remarks = check()

@@ -52,7 +52,8 @@ def test_graph() -> None:
         return
     wrong, untestable = (int((claims["verdict"] == verdict).sum()) for verdict in ("contradicted", "untestable"))
     st.markdown(
-        f"**The data contradict {wrong or 'none'} of the {plural(len(claims), 'independence')} that the graph implies**, at the error rate "
+        f"**The data contradict {wrong or 'none'} of the {plural(len(claims), 'independence')} "
+        "that the graph implies**, at the error rate "
         f"δ = {alpha:g}{f'; {untestable} cannot be tested' if untestable else ''}. "
         + (
             "Each contradiction points to a missing arrow."
@@ -108,7 +109,8 @@ def suggest() -> None:
         st.markdown("The data show no link among these columns. More rows might.")
         return
     st.markdown(
-        f"**The data suggest {plural(len(found.directed), 'arrow')}, and {plural(len(found.undirected), 'link')} (dashed) that they cannot orient.** "
+        f"**The data suggest {plural(len(found.directed), 'arrow')}, "
+        f"and {plural(len(found.undirected), 'link')} (dashed) that they cannot orient.** "
         f"This assumes that no common cause is left out, so treat it as a draft. {escape(' '.join(found.notes))}"
     )
     draw(found.directed, found.undirected)

@@ -1,5 +1,7 @@
 """What the user's graph says of their confounders. It is shown on the Causal graph page, and follows them to Rules."""
 
+from typing import Any
+
 import streamlit as st
 
 from causal_core import InputError, check_adjustment
@@ -24,7 +26,7 @@ def check() -> tuple[Adjustment, list[str]]:
     nodes = {node for edge in edges for node in edge}
     drawn = [name for name in settings.actionable if name in nodes] or list(settings.actionable)
     left_out = [name for name in settings.actionable if name not in drawn]
-    roles = {"actionable": drawn, "target": settings.target, "confounders": settings.confounders}
+    roles: dict[str, Any] = {"actionable": drawn, "target": settings.target, "confounders": settings.confounders}
     found = space.remember(
         "adjustment", (space.graph, roles), lambda: check_adjustment(edges, observed=measured(), **roles)
     )

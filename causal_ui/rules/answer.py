@@ -58,8 +58,10 @@ def _finding(result: Result, position: int, index: int, label: str) -> None:
     )
     if count:
         fold.caption(
-            f"{sentences.plural(count, 'significant rule')} folded here, with too little left to add once the findings are "
-            "known: mirror images, parts, refinements and proxies. A cause that acts through this one is folded here too."
+            f"{sentences.plural(count, 'significant rule')} folded here, "
+            "with too little left to add once the findings are "
+            "known: mirror images, parts, refinements and proxies. "
+            "A cause that acts through this one is folded here too."
         )
         fold.dataframe(
             for_display(result, rows).drop(columns="explained_by"),

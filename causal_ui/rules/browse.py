@@ -46,7 +46,8 @@ def show_rules(result: Result) -> None:
         alt="Each rule's interval against its null expectation. The table below holds the same numbers.",
     )
     chart.caption(
-        "A rule is significant when its interval misses the grey mark. Click a marker, or a cell of the table, for details; the camera saves the chart."
+        "A rule is significant when its interval misses the grey mark. Click a marker, or a cell of the table, "
+        "for details; the camera saves the chart."
     )
     st.dataframe(
         for_display(result, rows),

@@ -20,10 +20,12 @@ from tests.plain import mixed_table
 
 ROLES = ["--target", "outcome", "--actionable", "smoker", "--confounders", "age_group", "--counts", "count"]
 # Written by version 0.1.0. It must open, whole, in every later one.
-VERSION_1 = """{"format": "causal-rules-analysis", "version": 1, "settings": {"target": "y", "actionable": ["size", "colour", "z"],
+VERSION_1 = """{"format": "causal-rules-analysis", "version": 1,
+"settings": {"target": "y", "actionable": ["size", "colour", "z"],
 "confounders": ["flag"], "target_value": 1, "counts": null, "cuts": {"size": [-1.5, 2, 6]}, "nominal": ["z"],
 "orders": {"colour": ["red", "green", "blue"]}, "strata": "exact", "family": "ratio", "bound": "variance", "delta": 0.1,
-"n_trials": 70, "min_support": 0.02, "max_length": 3, "seed": 4}, "reading": {"delimiter": "\\t", "header": true}, "graph": "z -> y"}"""
+"n_trials": 70, "min_support": 0.02, "max_length": 3, "seed": 4},
+"reading": {"delimiter": "\\t", "header": true}, "graph": "z -> y"}"""
 
 
 @pytest.fixture
@@ -174,14 +176,15 @@ resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 random = np.random.default_rng(0)
 wide = pd.DataFrame(random.integers(0, 12, (3000, 300))).add_prefix("c")
-wide = wide.assign(y=wide.c0 > 5, many=np.arange(3000) % 40, most=(np.arange(3000) % 99).astype(str), site=(np.arange(3000) // 3).astype(str), big=10**9)
+wide = wide.assign(y=wide.c0 > 5, many=np.arange(3000) % 40, big=10**9)
+wide = wide.assign(most=(np.arange(3000) % 99).astype(str), site=(np.arange(3000) // 3).astype(str))
 names = list(wide)[1:300]
 for message, options in {
     "rules, and the limit": dict(actionable=names, max_length=6),
     "rows of results": dict(target="many", nominal=["many"], actionable=names[:100]),
     "rules × strata": dict(actionable=names[:200], confounders=["site"]),
     "sums of signs": dict(actionable=names[:20], confounders=["site"], family="four", n_trials=100_000),
-    "cells for one set": dict(actionable=names[:3], nominal=names[:3], confounders=["site"], family="four", max_length=3),
+    "one set": dict(actionable=names[:3], nominal=names[:3], confounders=["site"], family="four", max_length=3),
     "row weights": dict(actionable=names[:60], confounders=["site"], family="effect"),
     "terms in the risk score": dict(actionable=["c0"], confounders=names, nominal=names),
     "cut points": dict(actionable=["c0"], cuts={"c0": range(100)}),

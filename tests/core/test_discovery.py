@@ -12,7 +12,10 @@ from causal_core.settings import FAMILY_NAMES
 from tests import plain
 from tests.plain import MIXED, mixed_table
 
-COLUMNS = "rule target_value adjusted length rows support overlap effect statistic null lower upper p_value p_adjusted significant explained_by"
+COLUMNS = (
+    "rule target_value adjusted length rows support overlap effect statistic "
+    "null lower upper p_value p_adjusted significant explained_by"
+)
 
 
 def each_row(result, data, target):

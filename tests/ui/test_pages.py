@@ -12,6 +12,8 @@ from tests.plain import mixed_table
 def visit(page=None, app=None):
     """The page's own script under the app's navigation, in the same session if an app is given."""
     script = """
+import runpy
+from types import SimpleNamespace
 import streamlit as st
 from unittest.mock import patch
 from app import main
@@ -19,7 +21,7 @@ from causal_ui.places import page
 navigation = st.navigation
 def to_page(groups, **options):
     navigation(groups, **options)
-    return type("Page", (), {"run": lambda _: exec(page(st.session_state.get("page", "rules")).read_text("utf-8"), {})})()
+    return SimpleNamespace(run=lambda: runpy.run_path(str(page(st.session_state["page"]))))
 with patch("streamlit.navigation", to_page):
     main()
 """
@@ -93,6 +95,13 @@ def test_a_file_that_cannot_be_read_leaves_the_data_and_can_be_overridden():
     app = upload(app, b"x,y\n" + b"a,b\nb,a\n" * 20)
     app = settled(widget(app.selectbox, "Header").select("there is no header"))
     assert app.session_state["workspace"].dataset.frame.shape == (41, 2)
+
+
+def test_the_server_refuses_more_data_than_it_may_hold(monkeypatch):
+    monkeypatch.setattr("causal_ui.data.upload.MAX_HELD_BYTES", 1000)
+    app = upload(visit("data"), mixed_table(0))
+    assert "Try again in a few minutes" in app.error[0].value
+    assert app.session_state["workspace"].dataset.title.startswith("Whickham")
 
 
 def test_columns_can_be_cut_named_and_ordered():

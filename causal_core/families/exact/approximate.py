@@ -77,16 +77,18 @@ def log_p_bounds(evidence: Evidence) -> LogP:
     """ln p lies between `least` and `most`. Both use only that ΣA is a sum of independent Bernoulli variables."""
     z, fixed, excess = z_scores(evidence), evidence.sums.variance == 0, np.abs(evidence.sums.excess)
     variance = np.where(fixed, 1, evidence.sums.variance)
-    # Bennett's inequality, which tilts the sum by ln(1 + u). It bounds a sum of tilted chances by 1; they are discounted
-    # geometrically and none exceeds 0.4689 / (the tilted σ) (Baillon, Cominetti and Vaisman), which often says more.
+    # Bennett's inequality, which tilts the sum by ln(1 + u). It bounds a sum of tilted chances by 1; they are
+    # discounted geometrically and none exceeds 0.4689 / (the tilted σ) (Baillon, Cominetti and Vaisman), which often
+    # says more.
     u = np.maximum(excess / variance, 1e-100)
     most = (
         excess
         - (variance + excess) * np.log1p(u)
         + np.log(np.minimum(0.4689 * np.sqrt((1 + u) / variance) * (1 + u) / u, 1))
     )
-    # The tail holds `steps` values, none less likely than the last. Tilted to have that value as its mean, the sum has it
-    # as its mode (Darroch), with a chance of at least 1/√(1 + 12·variance); a tilt t changes the variance by at most eᵗ.
+    # The tail holds `steps` values, none less likely than the last. Tilted to have that value as its mean, the sum has
+    # it as its mode (Darroch), with a chance of at least 1/√(1 + 12·variance); a tilt t changes the variance by at most
+    # eᵗ.
     steps = np.ceil(variance / (excess + np.sqrt(variance)))
     reach = (excess + steps - 1) / variance
     share = np.minimum(reach, 1 - 1e-9)

@@ -1,6 +1,6 @@
-"""From many significant rules to the few that stand on their own.
+"""Stepwise selection among the significant rules.
 
-Stepwise selection: add the rule that clears its own level by the most once the kept rules join the strata, then drop
+Add the rule that clears its own level by the most once the kept rules join the strata, then drop
 or replace any kept rule that the others make needless, until nothing changes. Folding only hides rules.
 """
 
@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy.special import ndtri
 
-from .counting.evidence import Evidence
-from .families.exact.approximate import z_scores
-from .progress import slices
-from .strata.crossing import by_rule, cross
+from ..counting.evidence import Evidence
+from ..families.exact.approximate import z_scores
+from ..progress import slices
+from ..strata.crossing import by_rule, cross
 
 MAX_FINDINGS = 20
 MAX_ROUNDS = 6
@@ -32,7 +32,7 @@ class Strengths:
     _known: dict[frozenset[int], tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def within(self, kept: frozenset[int]) -> Evidence | None:
-        """The evidence once the kept rules join the strata; None when no stratum can tell anything, or they are too many."""
+        """The evidence once the kept rules join the strata; None when those can tell nothing, or are too many."""
         if kept and kept not in self._given:
             base = self.evidence
             parts = [base.strata, *(by_rule(base.language.stretches(rule)) for rule in sorted(kept))]
@@ -67,7 +67,6 @@ class Folded:
     findings: list[int]  # strongest first
     owner: np.ndarray  # the finding that accounts for most of each candidate
     margin: np.ndarray  # by how much each candidate clears its level, in z-scores
-    complete: bool
 
 
 def fold(strengths: Strengths, rules: np.ndarray, level: np.ndarray, raises: np.ndarray) -> Folded:
@@ -80,8 +79,7 @@ def fold(strengths: Strengths, rules: np.ndarray, level: np.ndarray, raises: np.
         kept = selection.revised(selection.extended(kept))
     margin = selection.own - selection.needed
     kept.sort(key=lambda position: -round(margin[position], 6))
-    crowded = len(kept) >= MAX_FINDINGS
-    return Folded(kept, selection.owners(kept), margin, complete=not crowded)
+    return Folded(kept, selection.owners(kept), margin)
 
 
 class _Selection:

@@ -1,0 +1,1 @@
+"""From many significant rules to the few that stand on their own."""
