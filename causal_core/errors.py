@@ -17,7 +17,8 @@ def require_columns(wanted: Iterable[Hashable], available: Iterable[Hashable]) -
     names = list(available)
     for name in wanted:
         if name not in names:
-            close = difflib.get_close_matches(str(name), [str(other) for other in names], n=1)
+            by_lower_case = {str(other).lower(): other for other in names}
+            close = [by_lower_case[text] for text in difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)]
             shown = ", ".join(repr(other) for other in names[:12]) + (", …" if len(names) > 12 else "")
             hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {shown}."
             raise InputError(f"The table has no column {name!r}. {hint}")

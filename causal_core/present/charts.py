@@ -9,9 +9,8 @@ import plotly.graph_objects as go
 from ..detail import Detail
 from ..result import Result
 from .sentences import outcome
-from .style import BLUE, GREY, ORANGE, plain
+from .style import BLUE, GREY, SIDES, plain
 
-_KINDS = {False: ("Unadjusted", ORANGE, "square"), True: ("Adjusted", BLUE, "circle")}
 MOST_STRATA = 20
 # The camera button saves the chart as an image, in the browser.
 CONFIG = {
@@ -77,7 +76,8 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
         _trace("text", textposition="middle right", textfont={"size": 13, "weight": 600}, cliponaxis=False, **words),
     ]
     for kind in np.unique(adjusted).tolist():
-        name, colour, symbol = _KINDS[kind]
+        name = "Adjusted" if kind else "Unadjusted"
+        colour, symbol = SIDES[name]
         own = (adjusted == kind) & (verdict != "untestable")
         for said, style in (("significant", {"width": 3.5}), ("not significant", {"width": 1.8, "dash": "dot"})):
             if (some := own & (verdict == said)).any():

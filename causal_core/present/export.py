@@ -2,11 +2,11 @@
 
 import io
 import json
-from typing import Any
 
 import pandas as pd
 
 from ..limits import refuse_above
+from ..progress import slices
 from ..result import Result
 from ..table.values import label
 from .sentences import guarantee
@@ -23,11 +23,15 @@ def to_csv(rules: pd.DataFrame) -> str:
 
 
 def to_json(result: Result) -> str:
-    def records(rows: pd.DataFrame) -> list[dict[Any, Any]]:
-        return rows.astype(object).where(rows.notna(), None).to_dict("records")
+    """pandas's own JSON writer would round tiny p-values away."""
 
-    parts = {"notes": result.notes, "findings": records(result.findings), "rules": records(result.rules)}
-    return json.dumps(parts, default=label) + "\n"
+    def records(rows: pd.DataFrame) -> str:
+        parts = (rows.iloc[part] for part in slices(len(rows), 10_000))
+        lists = (part.astype(object).where(part.notna(), None).to_dict("records") for part in parts)
+        return ", ".join(json.dumps(some, default=label)[1:-1] for some in lists)
+
+    notes, findings, rules = json.dumps(result.notes), records(result.findings), records(result.rules)
+    return f'{{"notes": {notes}, "findings": [{findings}], "rules": [{rules}]}}\n'
 
 
 def to_excel(result: Result) -> bytes:

@@ -5,6 +5,7 @@ import textwrap
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b7bdb", "#d9770f", "#1f9d74", "#a45fd1", "#858585"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, GREY)
+SIDES = {"Unadjusted": (ORANGE, "square"), "Adjusted": (BLUE, "circle")}
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
 
 

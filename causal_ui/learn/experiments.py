@@ -9,6 +9,7 @@ from causal_core.families import FAMILIES
 from causal_core.learn import noise, power, thesis
 from causal_core.learn.experiment import Experiment, run
 from causal_core.learn.scenes import links
+from causal_core.present.style import SIDES
 from causal_core.progress import stage
 from causal_core.structures import EDGES, Structure
 
@@ -16,7 +17,7 @@ from ..feedback import progress_bar
 from . import controls
 from .controls import title_of
 from .experiment_charts import data_sets_chart, noise_chart, power_chart, thesis_chart
-from .figure import SIDES, show
+from .figure import show
 from .words import about
 
 ROWS = (100, 200, 500, 1_000, 2_000, 5_000, 10_000, 100_000, 1_000_000)

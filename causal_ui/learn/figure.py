@@ -8,11 +8,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from causal_core.families import FAMILIES
-from causal_core.present.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS
+from causal_core.present.style import GREY, PALETTE, SYMBOLS
 
 Part = dict[str, Any]
 HEIGHT = 340
-SIDES = {"Unadjusted": (ORANGE, "square"), "Adjusted": (BLUE, "circle")}
 FAMILY_LOOKS = dict(zip(FAMILIES, zip(PALETTE, SYMBOLS, strict=True), strict=False))
 
 

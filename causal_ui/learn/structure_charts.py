@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 
 from causal_core.families import FAMILIES
 from causal_core.learn.sample import Reading, Readings
-from causal_core.present.style import BLUE, GREEN, GREY, ORANGE, PURPLE
+from causal_core.present.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SIDES
 
-from .figure import SIDES, Part, axis, dots, dotted_line, figure, label, line, share_axis
+from .figure import Part, axis, dots, dotted_line, figure, label, line, share_axis
 
 _PLACES = {"X": (20, 52), "Z": (110, 19), "Y": (200, 52)}
 _RADIUS = 17

@@ -67,7 +67,7 @@ def test_json_keeps_tiny_numbers(run):
     [
         (["absent.csv", *ROLES], "absent.csv"),
         (["w.csv"], "--target"),
-        (["w.csv", "--target", "outcom"], "Did you mean 'outcome'"),
+        (["w.csv", "--target", "OUTCOM"], "Did you mean 'outcome'"),
         (["w.csv", *ROLES, "--delta", "2"], "between 0 and 1"),
         (["w.csv", *ROLES, "--output", "w.csv"], "is the data file"),
         (["w.csv", "--settings", "w.csv"], "not valid JSON"),

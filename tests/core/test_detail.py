@@ -8,6 +8,7 @@ from causal_core.detail import e_value
 from causal_core.examples import whickham
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
+from tests.awkward import AWKWARD, awkward_table
 from tests.plain import MIXED, mixed_table
 
 
@@ -38,6 +39,13 @@ def test_a_reversal_is_claimed_only_when_both_sides_are_significant(smoking):
     assert collider.rules.effect[0] * collider.rules.effect[1] < 0
     assert "reversal" not in str(collider)
     assert "reversal" in str(smoking)
+
+
+def test_a_notebook_gets_a_summary_and_a_chart(smoking):
+    assert "<code>smoker = yes</code> raises the chance" in smoking._repr_html_()
+    markers = {trace.name: trace.x for trace in smoking.plot().data if trace.mode == "markers"}
+    assert markers["Unadjusted"][0] == pytest.approx(100 * (139 / 582 - 230 / 732))
+    assert "<img" not in discover(awkward_table(AWKWARD[1]), f"{AWKWARD[1]} y")._repr_html_()
 
 
 def test_e_values_equal_vanderweele_and_dings():
