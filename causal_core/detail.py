@@ -1,7 +1,7 @@
 """Everything about one rule: its tables, its exact test, its interval's parts and its E-value."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +39,7 @@ class Detail:
     e_value: float
     e_value_of_limit: float
     estimated_again: bool
+    demoted: bool  # significant in the table of rules, but not once estimated again
 
     @property
     def reverses(self) -> bool:
@@ -90,9 +91,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
         rows=rows.reset_index(drop=True),
         points=points.reset_index(drop=True),
         counts=_counts(tables),
-        strata=_strata(
-            tables, (lambda index: f"group {index + 1}") if estimated_again else search.table.adjustment.describe
-        ),
+        strata=_strata(tables, case.evidence.strata.describe),
         null_distribution=_null_distribution(tables),
         observed=rate1 - rate0,
         p_value=float(p_values(tables)[0]),
@@ -103,6 +102,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
         # Raising the smaller rate to meet the limit gives the more cautious ratio.
         e_value_of_limit=e_value(_ratio(max(rate1, rate0), max(rate1, rate0) - abs(nearest_limit))),
         estimated_again=estimated_again,
+        demoted=bool(shown[-1].estimates.significant[listed].any() and not verdict["significant"]),
     )
 
 
@@ -117,9 +117,11 @@ def _ratio(top: float, bottom: float) -> float:
 
 
 def _find(language: Language, rule: str | Sequence[str]) -> int:
+    if not isinstance(rule, Iterable):
+        raise InputError(f"rule must be a rule's text or a list of conditions; it is {rule!r}.")
     if not isinstance(rule, str):
         order = {condition: position for position, condition in enumerate(language.conditions)}
-        rule = " & ".join(sorted(set(rule), key=lambda condition: order.get(condition, -1)))
+        rule = " & ".join(sorted(set(map(str, rule)), key=lambda condition: order.get(condition, -1)))
     if (number := pc.index(language.texts, rule).as_py()) < 0:
         raise InputError(
             f"The search did not try {rule!r}. "

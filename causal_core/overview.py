@@ -77,8 +77,9 @@ def _bars(profile: Profile) -> list[int]:
     if profile.histogram and profile.distinct > BARS:
         finite = np.isfinite(profile.histogram.values)
         values = profile.histogram.values[finite] / 2  # so that their range cannot overflow
-        bar = ((values - values[0]) / (values[-1] - values[0]) * (BARS - 1e-9)).astype(int)
-        return np.bincount(bar, profile.histogram.counts[finite], BARS).astype(int).tolist()
+        width = (values[-1] - values[0]) / (BARS - 1e-9)
+        bar = ((values - values[0]) / (np.ceil(2 * width) / 2 if profile.is_whole else width)).astype(int)
+        return np.bincount(bar, profile.histogram.counts[finite]).astype(int).tolist()
     if profile.histogram or profile.order:
         return list(profile.levels().values())[:BARS]
     return sorted((profile.names or {}).values(), reverse=True)[:BARS]
@@ -113,20 +114,12 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     if target is None:
         return {"counts": counts}
     copies = copies_of_target(frame, target, counts)
-    others = [name for name in usable if name != target and name not in copies] or [
-        name for name in copies if name in usable
-    ]
+    others = [name for name in usable if name != target]
+    others = [name for name in others if name not in copies and not _is_unlikely_cause(profiles[name])] or others
     confounders = [name for name in others if _CONFOUNDER.fullmatch(str(name).lower())][: len(others) - 1]
     actionable, codings = [], []
     for name in others:
-        is_sparse = profiles[name].missing > profiles[name].present or (
-            profiles[name].kind == "name" and profiles[name].distinct > MOST_LEVELS
-        )
-        if (
-            name not in confounders
-            and (len(others) < 3 or not is_sparse)
-            and (coding := code_actionable(profiles[name], None)[0])
-        ):
+        if name not in confounders and (coding := code_actionable(profiles[name], None)[0]):
             codings.append(coding)
             if sum(rules_by_length(codings, 2)) > RULES_IN_A_GUESS:
                 break
@@ -160,6 +153,13 @@ def _is_bookkeeping(profile: Profile) -> bool:
         and np.ptp(profile.histogram.values) == profile.present - 1
     )
     return bool(why_unusable(profile) or named_like_identifier(profile.name) or row_numbers)
+
+
+def _is_unlikely_cause(profile: Profile) -> bool:
+    """A date, another outcome, a mostly empty column, or names that hardly repeat."""
+    many_names = profile.kind == "name" and profile.distinct > min(MOST_LEVELS, profile.present - 1)
+    is_outcome = _TARGET.fullmatch(str(profile.name).lower())
+    return bool(profile.kind == "date" or is_outcome or many_names or profile.missing > profile.present)
 
 
 def _fitness_as_target(profile: Profile) -> tuple[bool, ...]:

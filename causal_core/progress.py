@@ -59,7 +59,7 @@ def each(function: Callable[[T], R], items: Iterable[T], count: int | None) -> I
     """Map lazily, giving each item an equal share of the bar. With no count the bar creeps towards its end."""
     span = _span.get()
     for index, item in enumerate(items):
-        start, width = (index / count, 1 / count) if count else (index / (index + 20), 0.0)
+        start, width = (index / count, 1 / count) if count else (index / (index + 50), 0.0)
         with _within(replace(span, start=span.start + span.width * start, width=span.width * width)):
             result = function(item)
         yield result

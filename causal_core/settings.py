@@ -78,7 +78,7 @@ class Settings:
         for name, choices in (("family", FAMILY_NAMES), ("bound", BOUNDS), ("strata", STRATA_CHOICES)):
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(choices)}; it is {getattr(self, name)!r}.")
-        if not (_is(Real, self.delta) and 0 < self.delta < 1):
+        if not (_is(Real, self.delta) and 1e-300 <= self.delta < 1):
             raise InputError(f"delta (the error rate δ) must lie strictly between 0 and 1; it is {self.delta!r}.")
         if not (_is(Real, self.min_support) and 0 <= self.min_support <= 0.5):
             raise InputError(f"min_support must be a share from 0 to 0.5; it is {self.min_support!r}.")

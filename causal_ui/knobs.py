@@ -1,12 +1,16 @@
 """The heading and the row of controls that the result pages share."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from causal_core import InputError
 from causal_core.families import FAMILIES
 from causal_core.limits import MAX_LENGTH
+from causal_core.present.sentences import plural
 from causal_core.settings import BOUNDS
 
 from .places import page
@@ -35,13 +39,14 @@ _STICKY = """<style>
 </style>"""
 
 
-def heading(title: str) -> None:
+def heading(title: str) -> DeltaGenerator:
     """The page's name, and the data that it is about."""
     dataset = workspace().dataset
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with (row := st.container(horizontal=True, vertical_alignment="bottom", gap="medium")):
         st.title(title, anchor=False, width="content")
         name = f"**{escape(dataset.title[:60])}** · change data or roles"
         st.page_link(page("data"), label=name, icon=":material/table:", help=dataset.about or None)
+    return row
 
 
 def knobs(*, choose_method: bool = True) -> None:
@@ -50,11 +55,11 @@ def knobs(*, choose_method: bool = True) -> None:
     st.html(_STICKY)
     row = st.container(key="knobs", horizontal=True, gap="small")
 
-    def knob(name: str, label: str, options: Sequence[Any], show: Callable[[Any], str], width: int) -> None:
+    def knob(name: str, label: str, options: Sequence[Any], show: Callable[[Any], str], width: int) -> DeltaGenerator:
         for_rademacher = choose_method and name in ("bound", "n_trials")
         unused, place = (
             for_rademacher and not family.functions,
-            row.container(width=width, gap=None) if for_rademacher else row,
+            row.container(width=width, gap=None) if for_rademacher or name == "max_length" else row,
         )
         is_slider = name in ("delta", "n_trials", "min_support")
         if is_slider:
@@ -63,11 +68,14 @@ def knobs(*, choose_method: bool = True) -> None:
         control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **bound_to(name))
         if unused:
             place.caption(f"Not used by {family.title.split()[0]}")
+        return place
 
     if choose_method:
-        knob("family", "Family", list(FAMILIES), lambda name: FAMILIES[name].title, 165)
-        knob("bound", "Bound", BOUNDS, str, 120)
+        knob("family", "Family", list(FAMILIES), lambda name: FAMILIES[name].title, 160)
+        knob("bound", "Bound", BOUNDS, str, 115)
     knob("delta", "Error rate δ", DELTAS, "{:g}".format, 115)
     knob("n_trials", "Monte-Carlo trials n", TRIALS, "{:,}".format, 155)
     knob("min_support", "Minimum support", SUPPORTS, lambda share: f"{100 * share:g}%", 140)
-    knob("max_length", "Rule length", range(1, MAX_LENGTH + 1), "up to {}".format, 105)
+    last = knob("max_length", "Rule length", range(1, MAX_LENGTH + 1), "up to {}".format, 112)
+    with last, suppress(InputError):  # the search will say what is wrong
+        st.caption(plural(workspace().count_rules(), "rule"))

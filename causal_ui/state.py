@@ -28,6 +28,7 @@ class Workspace:
     dataset: Dataset
     choices: dict[str, Any]  # the fields of Settings, kept even while they are invalid
     graph: str = ""  # as the user typed it
+    previous_graph: str | None = None
     reading: Reading | None = None  # of an upload
     read_options: ReadOptions = field(default_factory=ReadOptions)  # the user's overrides
     roles_are_a_guess: bool = False
@@ -36,7 +37,7 @@ class Workspace:
 
     def settings(self) -> Settings:
         if self.choices["target"] is None:
-            raise InputError("Choose a target on the Data page.")
+            raise InputError("No column is the target yet. Choose one under Data.")
         return Settings(**self.choices)
 
     def analysis(self) -> Analysis:
@@ -57,13 +58,11 @@ class Workspace:
     def result(self) -> Result:
         """The result for the current choices, redoing only what changed since the last one."""
         settings, last = self.settings(), self.last_result
-        if last is None or _roles(last.settings) != _roles(settings):
-            self.last_result = last = None  # free it before its successor is built
-            surveyed = self.survey()
-            with progress_bar():
-                last = run(surveyed, settings)
-        elif last.settings != settings:
-            with progress_bar():
+        with progress_bar():
+            if last is None or _roles(last.settings) != _roles(settings):
+                self.last_result = last = None  # free it before its successor is built
+                last = run(self.survey(), settings)
+            elif last.settings != settings:
                 last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last
         return last
@@ -71,8 +70,8 @@ class Workspace:
     def remember(self, name: str, key: Any, compute: Callable[[], T]) -> T:
         """The last value computed under this name, for as long as the key and the data stay the same."""
         found = self.remembered.get(name)
-        if found is None or found[0] != key:
-            with progress_bar():
+        with progress_bar():  # also when there is nothing to do, so that what follows keeps its place on the page
+            if found is None or found[0] != key:
                 found = self.remembered[name] = key, compute()
         return found[1]
 
@@ -90,6 +89,7 @@ def workspace() -> Workspace:
 def load(dataset: Dataset) -> Workspace:
     """Switch to other data, with the roles and the graph that come with it."""
     old = st.session_state.get("workspace")
+    st.session_state.update(search="", significant=False)  # they would hide the new data's rules
     kept = {name: old.choices[name] for name in _KEPT_FOR_NEW_DATA} if old else {}
     st.session_state["workspace"] = new = Workspace(dataset, _DEFAULTS | kept | dataset.choices, dataset.graph)
     return new

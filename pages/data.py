@@ -4,7 +4,7 @@ import streamlit as st
 
 from causal_ui.data.columns import show_columns
 from causal_ui.data.roles import choose_roles, go_on
-from causal_ui.data.source import choose_source, load_saved_settings
+from causal_ui.data.source import choose_source
 from causal_ui.state import workspace
 from causal_ui.text import escape
 
@@ -12,15 +12,14 @@ st.title("Data", anchor=False)
 choose_source()
 
 dataset = workspace().dataset
-st.subheader(
-    f"{escape(dataset.title)} · {len(dataset.frame):,} lines, {len(dataset.frame.columns):,} columns", anchor=False
-)
-if dataset.about:
-    st.caption(escape(dataset.about))
-choose_roles()
-go_on()
+# Each part has a container, so that a message in one does not move, and thereby close, the folds of the next.
+with st.container():
+    size = f"{len(dataset.frame):,} lines, {len(dataset.frame.columns):,} columns"
+    st.subheader(f"{escape(dataset.title)} · {size}", anchor=False)
+    if dataset.about:
+        st.caption(escape(dataset.about))
+    choose_roles()
+    go_on()
 
 st.subheader("The columns", anchor=False)
 show_columns()
-with st.expander("Load saved settings"):
-    load_saved_settings()

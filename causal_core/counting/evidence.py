@@ -15,6 +15,7 @@ from .bitsets import count_rows
 from .tables import Sums, Tables, sums
 
 T = TypeVar("T")
+Response = Callable[[Batch], np.ndarray]  # for each line: 0 no, 1 yes, 2 unknown
 TABLES_PER_PASS = 8_000_000
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
 
@@ -23,19 +24,25 @@ TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's
 class Strata:
     size: int
     assign: Callable[[Batch], np.ndarray]  # each line's stratum; `size` leaves the line out
+    describe: Callable[[int], str] = str
 
 
 def _all_together(batch: Batch) -> np.ndarray:
     return np.zeros(len(batch.target), np.uint8)
 
 
-NO_STRATA = Strata(1, _all_together)
+NO_STRATA = Strata(1, _all_together, lambda _: "all rows")
 
 
-def layers(batch: Batch, outcome: int, strata: Strata) -> np.ndarray:
-    """Two groups to a stratum: first its lines without the target value, then those with it."""
-    stratum = strata.assign(batch).astype(np.min_scalar_type(2 * strata.size + 1))
-    return 2 * stratum + ((batch.target == outcome) & (stratum < strata.size))
+def has_value(outcome: int, batch: Batch) -> np.ndarray:
+    return (batch.target == outcome).view(np.uint8)
+
+
+def layers(batch: Batch, response: Response, strata: Strata) -> np.ndarray:
+    """Two groups to a stratum: first its lines that answer no, then those that answer yes. The others come last."""
+    stratum = strata.assign(batch).astype(np.min_scalar_type(2 * strata.size + 2))
+    answer = response(batch)
+    return np.where((answer < 2) & (stratum < strata.size), 2 * stratum + answer, 2 * strata.size).astype(stratum.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,12 @@ class Evidence:
     outcome: int
     strata: Strata
     rules: np.ndarray  # positions in the language; `which`, below, picks among these
+    instead: Response | None = None  # counted in place of the target value
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def response(self) -> Response:
+        return self.instead or partial(has_value, self.outcome)
 
     def remember(self, function: Callable[["Evidence"], T]) -> T:
         if function not in self._remembered:
@@ -82,7 +94,7 @@ class Evidence:
         everyone = np.zeros((1, margins.shape[1]), margins.dtype)
         term_rows = np.concatenate([self.language.rules[rules], margins, everyone])
         dtype = np.int32 if self.rows < 2**31 else np.int64
-        count = partial(_count_batch, self.outcome, self.strata, self.language.terms, term_rows, dtype)
+        count = partial(_count_batch, self.response, self.strata, self.language.terms, term_rows, dtype)
         counts = self.batches.total(count).reshape(len(term_rows), self.strata.size, 2)
         return Tables(counts[: len(rules)], counts[len(rules) : -1], margin_of, counts[-1].sum(axis=1, keepdims=True))
 
@@ -96,9 +108,9 @@ def _sums(evidence: Evidence) -> Sums:
 
 
 def _count_batch(
-    outcome: int, strata: Strata, terms: Terms, rules: np.ndarray, dtype: type, batch: Batch
+    response: Response, strata: Strata, terms: Terms, rules: np.ndarray, dtype: type, batch: Batch
 ) -> np.ndarray:
-    group = layers(batch, outcome, strata)
+    group = layers(batch, response, strata)
     return count_rows(batch.actionable, batch.weights, group, 2 * strata.size, terms, rules, dtype)
 
 

@@ -17,7 +17,7 @@ from ..progress import in_parallel, slices, stage
 from ..table.encode import Batch
 from ..table.shards import Shards
 from . import cells
-from .evidence import Evidence, Strata, layers
+from .evidence import Evidence, Response, Strata, layers
 from .lanes import LANES, aligned
 from .sharing import Passes, Slab, plan_slabs
 
@@ -64,7 +64,7 @@ class MonteCarlo:
         if new := [number for number in rounds if number not in self._rounds]:
             slabs = plan_slabs(language, self.lines, 1 if self.contrast else 2 * strata.size)
             tasks = [(number, slab) for number in new for slab in slabs]
-            run = partial(self._run, self.evidence.batches.map(partial(_by_layer, self.evidence.outcome, strata)))
+            run = partial(self._run, self.evidence.batches.map(partial(_by_layer, self.evidence.response, strata)))
             with stage("Running Monte-Carlo trials"):
                 is_tiny = max(self.lines) * language.size < 100_000  # threads would cost more than they save
                 found = list(map(run, tasks)) if is_tiny else in_parallel(run, tasks)
@@ -130,8 +130,8 @@ class _Sorted(NamedTuple):
         return self.lines.nbytes + self.codes.nbytes
 
 
-def _by_layer(outcome: int, strata: Strata, _: int, batch: Batch) -> _Sorted:
-    layer = layers(batch, outcome, strata)
+def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sorted:
+    layer = layers(batch, response, strata)
     order = np.argsort(layer, kind="stable")
     starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)))
     weights = None if batch.weights is None else batch.weights[order]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.evidence import Evidence, Strata
+from ..counting.evidence import Evidence, Response, Strata
 from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
 from ..progress import each, stage
-from ..strata.crossing import Response, by_rule
+from ..strata.crossing import by_rule
 from .selection import MAX_FINDINGS, Strengths, fold
 
 

@@ -4,7 +4,7 @@ Add the rule that clears its own level by the most once the kept rules join the 
 or replace any kept rule that the others make needless, until nothing changes. Folding only hides rules.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,14 +13,14 @@ from scipy.special import ndtri
 
 from ..counting.evidence import Evidence
 from ..families.exact.approximate import z_scores
-from ..progress import slices
 from ..strata.crossing import by_rule, cross
 
 MAX_FINDINGS = 20
 MAX_ROUNDS = 6
 TABLES_PER_STEP = 4_000_000  # past this, a step ranks only the strongest of the waiting rules
-# A rule that keeps this much of its own strength is not explained, even if chance nudges it below its level.
-UNTOUCHED = 0.9
+# Joining the strata thins them, which costs every rule some strength. So a rule is folded only if the kept rules also
+# account for this much of its excess.
+A_REAL_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Strengths:
 
     evidence: Evidence
     _given: dict[frozenset[int], Evidence | None] = field(default_factory=dict)
-    _known: dict[frozenset[int], tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    _known: dict[Hashable, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def within(self, kept: frozenset[int]) -> Evidence | None:
         """The evidence once the kept rules join the strata; None when those can tell nothing, or are too many."""
@@ -42,17 +42,30 @@ class Strengths:
 
     def of(self, rules: np.ndarray, kept: frozenset[int]) -> np.ndarray:
         """NaN for a rule that the kept ones leave nothing to say about."""
-        known, values = self._known.get(kept, (rules[:0], np.empty(0)))
+
+        def compute(new: np.ndarray) -> np.ndarray:
+            if (evidence := self.within(kept)) is None:
+                return np.full(len(new), np.nan)
+            return z_scores(replace(evidence, rules=new)) if kept else z_scores(evidence, new)
+
+        return self._remembered(kept, rules, compute)
+
+    def share(self, rules: np.ndarray, finding: int) -> np.ndarray:
+        """The part of each rule's excess that it would have if it only went along with the finding."""
+        base = self.evidence
+
+        def compute(new: np.ndarray) -> np.ndarray:
+            along = replace(base, rules=new, instead=by_rule(base.language.stretches(finding)).assign).sums.excess
+            excess = base.sums.excess
+            return excess[finding] / base.sums.weight[finding] * along / np.where(excess[new] == 0, np.inf, excess[new])
+
+        return self._remembered(finding, rules, compute)
+
+    def _remembered(self, key: Hashable, rules: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        known, values = self._known.get(key, (rules[:0], np.empty(0)))
         if len(new := np.sort(rules[~np.isin(rules, known, kind="table")])):
-            evidence = self.within(kept)
-            if evidence is None:
-                found = np.full(len(new), np.nan)
-            elif kept:
-                found = z_scores(replace(evidence, rules=new))
-            else:
-                found = z_scores(evidence, new)
             order = np.argsort(np.append(known, new), kind="stable")
-            self._known[kept] = known, values = np.append(known, new)[order], np.append(values, found)[order]
+            self._known[key] = known, values = np.append(known, new)[order], np.append(values, compute(new))[order]
         return values[np.searchsorted(known, rules)]
 
     @property
@@ -86,23 +99,24 @@ class _Selection:
     def __init__(self, strengths: Strengths, rules: np.ndarray, level: np.ndarray, raises: np.ndarray) -> None:
         self.strengths, self.rules, self.raises = strengths, rules, raises
         signed = np.nan_to_num(strengths.of(rules, frozenset()))
-        self.sign, self.own = np.where(signed < 0, -1, 1), np.maximum(np.abs(signed), 1e-6)
+        self.sign, self.own = np.where(signed < 0, -1, 1), np.abs(signed)
         self.needed = -ndtri(level / 2)
-        self.enough = np.minimum(self.needed, UNTOUCHED * self.own)
 
     def given(self, kept: Sequence[int]) -> frozenset[int]:
         return frozenset(self.rules[list(kept)].tolist())
 
-    def strength(self, positions: np.ndarray, kept: Sequence[int]) -> np.ndarray:
-        """In each rule's own direction: one that reverses given the others says nothing that its sentence would."""
-        if not kept:
-            return self.own[positions]
-        return self.sign[positions] * self.strengths.of(self.rules[positions], self.given(kept))
+    def shares(self, positions: np.ndarray, kept: Sequence[int]) -> np.ndarray:
+        shares = [self.strengths.share(self.rules[positions], int(self.rules[finding])) for finding in kept]
+        return np.reshape(shares, (len(kept), len(positions))).round(9)
 
     def clearing(self, positions: np.ndarray, kept: Sequence[int]) -> np.ndarray:
-        """Those that clear their level given the kept rules, best first."""
-        strength = self.strength(positions, kept)
-        clear = strength > self.enough[positions]
+        """Those that clear their level given the kept rules, or have little to do with them; the best first."""
+        # In each rule's own direction: one that reverses given the others says nothing that its sentence would.
+        strength = self.sign[positions] * self.strengths.of(self.rules[positions], self.given(kept))
+        explained = np.maximum(self.shares(positions, kept), 0).sum(axis=0)
+        apart = explained < A_REAL_SHARE
+        strength = np.where(apart, np.fmax(strength, self.own[positions] * (1 - explained)), strength)
+        clear = apart | (strength > self.needed[positions])
         positions, margin = positions[clear], (strength - self.needed[positions])[clear].round(6)
         ranked = positions[np.argsort(-margin, kind="stable")]
         if (tied := np.count_nonzero(margin == margin.max(initial=-np.inf))) > 1:
@@ -111,16 +125,16 @@ class _Selection:
             ranked[:tied] = top[np.lexsort([by_text, ~self.raises[top], language.lengths[self.rules[top]]])]
         return ranked
 
+    def affordable(self, kept: Sequence[int]) -> int:
+        evidence = self.strengths.within(self.given(kept))
+        return max(100, TABLES_PER_STEP // (evidence.strata.size if evidence else 1))
+
     def extended(self, kept: list[int]) -> list[int]:
         """Add rules one by one. A rule that fails to clear its level waits for the next round."""
         kept, waiting = list(kept), np.argsort(self.needed - self.own, kind="stable")
         waiting = waiting[~np.isin(waiting, kept)]
-        while len(waiting) and len(kept) < MAX_FINDINGS and (evidence := self.strengths.within(self.given(kept))):
-            now = (
-                slices(len(waiting), max(100, TABLES_PER_STEP // evidence.strata.size))[0]
-                if kept
-                else slice(0, len(waiting))
-            )
+        while len(waiting) and len(kept) < MAX_FINDINGS:
+            now = slice(self.affordable(kept) if kept else len(waiting))
             ranked = self.clearing(waiting[now], kept)
             kept += ranked[:1].tolist()
             waiting = np.append(ranked[1:], waiting[now.stop :])
@@ -133,10 +147,9 @@ class _Selection:
         owner = self.owners(kept)
         for finding in reversed(list(kept)):
             others = [other for other in kept if other != finding]
-            evidence = self.strengths.within(self.given(others))
             rivals = np.flatnonzero(owner == finding)
             rivals = rivals[np.argsort((self.needed - self.own)[rivals], kind="stable")]
-            rivals = rivals[: TABLES_PER_STEP // (evidence.strata.size if evidence else 1) // len(kept)]
+            rivals = rivals[: self.affordable(others) // len(kept)]
             kept = others + self.clearing(np.union1d(rivals, finding), others)[:1].tolist()
         return kept
 
@@ -144,7 +157,6 @@ class _Selection:
         everyone = np.arange(len(self.rules))
         if len(kept) == 1:
             return np.full(len(everyone), kept[0])
-        left = [np.nan_to_num(np.abs(self.strength(everyone, [finding])), nan=-1) for finding in kept]
-        owner = np.array(kept)[np.argmin(np.round(left, 6), axis=0)]
+        owner = np.array(kept)[np.argmin(np.abs(1 - self.shares(everyone, kept)), axis=0)]
         owner[kept] = kept
         return owner

@@ -65,8 +65,8 @@ def check_adjustment(
     suggestion: tuple[Hashable, ...] | None
     if not invalid_for:
         suggestion, why = tuple(adjusted), "The present choice needs no change."
-    elif len(doors) < len(actions):
-        suggestion, why = None, "No set can be suggested until the target and every actionable column are in the graph."
+    elif absent:  # dropping a confounder only because it is not drawn yet would pass a crude effect as valid
+        suggestion, why = None, "No set can be suggested until every column with a role is in the graph."
     else:
         suggestion, why = _suggest(graph, doors, present, measured)
     return Adjustment(
@@ -228,7 +228,7 @@ def _summary(
     if absent:
         return f"This graph cannot justify the adjustment, because it leaves out {in_words(absent)}."
     return (
-        f"If this graph is right, adjusting for {in_words(adjusted) or 'nothing'} is "
+        f"If the causal graph is right, adjusting for {in_words(adjusted) or 'nothing'} is "
         f"{'not valid' if invalid_for else 'valid'} for the effect of {in_words(invalid_for or actions)} on {target}."
     )
 

@@ -23,7 +23,9 @@ def orient(neighbours: Neighbours, colliders: Iterable[Triple], non_colliders: I
     return arrows
 
 
-def extend_to_dag(directed: Collection[Edge], undirected: Collection[Edge]) -> list[Edge]:
+def extend_to_dag(
+    directed: Collection[Edge], undirected: Collection[Edge], order: Mapping[Hashable, int]
+) -> list[Edge]:
     """Give every undirected edge a direction, with no cycle, and with no new collider where that is possible.
 
     This is Dor and Tarsi's method: take away a node that can come last, and point its undirected edges at it.
@@ -42,7 +44,7 @@ def extend_to_dag(directed: Collection[Edge], undirected: Collection[Edge]) -> l
 
     while remaining:
         sinks = [node for node in remaining if not any((node, other) in directed for other in remaining)]
-        last = min(sinks, key=new_colliders)
+        last = min(sinks, key=lambda node: (-order.get(node, 0), new_colliders(node)))
         remaining.remove(last)
         arrows |= {(other, last) for other in remaining if (other, last) in linked}
     return sorted(arrows, key=str)

@@ -7,7 +7,7 @@ A — M — B, with A and B unlinked, is a collider if M is in no set that separ
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, count
 
@@ -88,9 +88,12 @@ def learn_structure(
     return Structure(directed, undirected, doubtful, len(search.outcomes), tuple(notes))
 
 
-def starting_graph(structure: Structure) -> list[Edge]:
-    """A graph with no cycle, to edit. The pairs in `structure.undirected` get a direction that is only a guess."""
-    return extend_to_dag(structure.directed, structure.undirected)
+def starting_graph(structure: Structure, order: Mapping[Hashable, int] | None = None) -> list[Edge]:
+    """A graph with no cycle, to edit. The pairs in `structure.undirected` get a direction that is only a guess.
+
+    It runs from a lower to a higher `order` where it can; a node without one has 0.
+    """
+    return extend_to_dag(structure.directed, structure.undirected, order or {})
 
 
 def _is_usable(column: Column, sample: Sample) -> bool:

@@ -51,10 +51,10 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
     line, labels = pd.factorize(names)
     texts = [plain(name, 80, 2) for name in labels]
     adjusted, verdict = rows["adjusted"].to_numpy(), verdicts(rows)
-    text_heights = np.array([16 * text.count("<br>") + 22 for text in texts])
+    text_heights = np.array([16 * text.count("<br>") + 22 for text in texts], int)
     ends = np.cumsum(text_heights + (44 if adjusted.any() else 26))
     y = ends[line] - 16 - 18 * (adjusted.any() & ~adjusted)
-    tops, height = np.append(0, ends[:-1]), int(ends.max(initial=1))
+    tops, height = np.append(0, ends)[:-1], int(ends.max(initial=1))
     statistic, null, lower, upper = (rows[name].to_numpy() * unit for name in ("statistic", "null", "lower", "upper"))
     drawn = np.concatenate([lower[verdict != "untestable"], upper[verdict != "untestable"], null])
     least, most = (drawn.min(), drawn.max()) if len(drawn) else (0, 0)

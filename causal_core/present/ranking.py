@@ -1,5 +1,6 @@
 """The rules of one target value, strongest first."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,8 +46,8 @@ class Ranking:
         panel, places = self.result.verdicts.panels[self.panels[-1]], self.places
         if significant:
             places = places[panel.estimates.significant[places]]
-        if words.strip():
-            matches = pc.match_substring(self.result.search.language.texts, words.strip(), ignore_case=True)
+        for word in re.findall(r"[<>]=?|[^\s&<>=]+", words):
+            matches = pc.match_substring(self.result.search.language.texts, word, ignore_case=True)
             places = places[matches.to_numpy(zero_copy_only=False)[panel.rules[places]]]
         return replace(self, places=places)
 

@@ -5,13 +5,14 @@ from html import escape
 
 import pandas as pd
 
+from ..detail import Detail
 from ..result import Result
 from ..saved import Analysis
 from ..table.values import label
 from . import charts, sentences
 from .ranking import Ranking
 
-RULES_IN_CHART, RULES_IN_TABLE, FINDINGS_IN_DETAIL, VALUES_IN_CHARTS = 15, 100, 5, 6
+RULES_IN_CHART, RULES_IN_TABLE, FINDINGS_IN_DETAIL, VALUES_IN_CHARTS = 15, 100, 20, 6
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: white; }
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
@@ -62,13 +63,16 @@ def report(
 
     analysis = analysis or Analysis(result.settings)
     heading = escape(f"Causal rules: {title}" if title else "Causal rules")
+    unused = () if result.bounds else ("bound", "n_trials", "seed")
     settings = pd.DataFrame(
-        [(name, _setting(value)) for name, value in vars(result.settings).items()], columns=["setting", "value"]
+        [(name, _setting(value)) for name, value in vars(result.settings).items() if name not in unused],
+        columns=["setting", "value"],
     )
     parts = [
         f"<h1>{heading}</h1><p>{result.rows:,} rows. {result.family.title} family: "
         f"{escape(result.family.statistic)}.</p>",
         _answer(result),
+        f"<p>{sentences.guarantee(result)[-1]} A point is a percentage point.</p>",
         *_rules(result),
         *_findings_in_detail(result),
         "<h2>The guarantee and its "
@@ -110,10 +114,21 @@ def _rules(result: Result) -> Iterable[str]:
             yield f"<details><summary>{shown}</summary>{_table(ranking.rows(slice(RULES_IN_TABLE)))}</details>"
 
 
+def _counts(result: Result, found: Detail) -> str:
+    hits, rows = found.counts.iloc[:, 0], found.counts.sum(axis="columns")
+    target = f"with {sentences.outcome(result, found.target_value)}"
+    shown = {
+        "rows": rows.map("{:,}".format),
+        target: hits.map("{:,}".format),
+        "share": (hits / rows).map("{:.1%}".format),
+    }
+    return _table(pd.DataFrame(shown).reset_index(names=""))
+
+
 def _findings_in_detail(result: Result) -> Iterable[str]:
     for rule, value in result.findings[["rule", "target_value"]].head(FINDINGS_IN_DETAIL).itertuples(index=False):
         found = result.detail(rule, value)
         yield f"<h2>{_code(rule)} in detail</h2><p>{' '.join(sentences.about_rule(result, found, _code))}</p>"
-        yield f"{_table(found.counts.reset_index(names=''))}<p>{sentences.hidden_confounder(found)}</p>"
+        yield f"{_counts(result, found)}<p>{sentences.hidden_confounder(found)}</p>"
         if result.adjusted and not found.estimated_again:
             yield _figure(charts.strata_chart, found)

@@ -54,17 +54,16 @@ def _interval(result: Result, row: pd.Series, scaled: pd.Series) -> str:
 
 
 def _claim(result: Result, row: pd.Series, scaled: pd.Series, quote: Quote) -> str:
+    """Of a significant rule. The verb gives the direction, so the size and its limits carry no sign."""
+    limits = sorted([abs(scaled["lower"]), abs(scaled["upper"])])
+    interval = f"interval {points(limits[0])} to {points(limits[1])}".replace("+", "")
+    interval = interval if result.family.in_points else _interval(result, row, scaled)
     verb, about = "raises" if scaled["statistic"] > 0 else "lowers", "" if result.family.in_points else "about "
     target, size = quote(outcome(result, row["target_value"])), points(abs(scaled["statistic"]), "")
     if not result.adjusted:
         verb = "goes with a higher" if scaled["statistic"] > 0 else "goes with a lower"
-        return (
-            f"{quote(row['rule'])} {verb} chance of {target}, "
-            f"by {about}{size} points ({_interval(result, row, scaled)})"
-        )
-    return (
-        f"{quote(row['rule'])} {verb} the chance of {target} by {about}{size} points ({_interval(result, row, scaled)})"
-    )
+        return f"{quote(row['rule'])} {verb} chance of {target}, by {about}{size} points ({interval})"
+    return f"{quote(row['rule'])} {verb} the chance of {target} by {about}{size} points ({interval})"
 
 
 def findings(result: Result, quote: Quote = str) -> list[str]:
@@ -86,17 +85,18 @@ def findings(result: Result, quote: Quote = str) -> list[str]:
 
 
 def headline(result: Result, quote: Quote = str) -> str:
-    count = len(result.verdicts.panels[0].rules)
     if result.rules.empty:
         return "No rule has enough rows on both sides to be tested. Lower the minimum support."
+    count = len(result.verdicts.panels[0].rules)
+    tested = plural(count, "rule") + " with enough support" * (count < result.search.language.size)
     if result.findings.empty:
-        return f"None of the {plural(count, 'rule')} is significant {adjustment(result, quote)}."
+        return f"None of the {tested} is significant {adjustment(result, quote)}."
     if len(result.findings) == 1:
         return findings(result, quote)[0]
     significant = count_significant(result, adjusted=result.adjusted)
     return (
-        f"{len(result.findings)} findings account for the {significant:,} significant "
-        f"rules of the {count:,} tested, {adjustment(result, quote)}."
+        f"{len(result.findings)} findings stand out {adjustment(result, quote)}. "
+        f"They account for the {significant:,} significant ones among {tested}."
     )
 
 
@@ -158,11 +158,16 @@ def guarantee(result: Result, quote: Quote = str) -> list[str]:
     )
     if not result.family.corrected:
         promise = (
-            f"The {result.family.title.lower()} guarantees nothing: among {size}, some will look significant by chance."
+            f"The {result.family.title.lower()} guarantees nothing: among {size}, "
+            "some can look significant by chance. With many strata its intervals also grow very wide."
         )
     summary = {"bins": "bins", "score": "risk score"}.get(result.search.table.adjustment.kind)
     assumes = "This assumes independent rows" + (f", and is as good as the confounders' {summary}." if summary else ".")
-    blocks = "the confounders block every back-door path to the target" if result.adjusted else "nothing confounds it"
+    blocks = (
+        "the confounders cover all its common causes with the target, and none is a result of it"
+        if result.adjusted
+        else "nothing confounds it"
+    )
     return [promise, assumes, f"What is found is dependence: a rule causes its change only if {blocks}."]
 
 
@@ -180,8 +185,13 @@ def about_rule(result: Result, found: Detail, quote: Quote = str) -> list[str]:
         doubt = "" if found.rows["significant"].all() else ", though chance alone could do that here"
         turn = f" Adjusting reverses the sign{doubt}." if found.reverses else ""
         sentences.append(f"Unadjusted, the gap is {points(found.points['statistic'].iloc[0])} points.{turn}")
+    if found.demoted:
+        sentences.append("It passed the risk-score screen in the table, but not this closer estimate.")
     if found.estimated_again:
-        sentences.append("It is estimated here with its own propensity, which can demote a rule but never promote one.")
+        sentences.append(
+            "Here the strata are finer than in the search: rows are compared only if they are alike in their risk of "
+            "the target and in their chance of satisfying the rule (its propensity)."
+        )
     return sentences
 
 

@@ -27,6 +27,11 @@ def open_parquet(source: Source) -> Part:
     if len(stored) < len(parquet.schema_arrow):
         raise InputError(f"{source.name!r} has several columns of one name. Rename all but one.")
     types = {name: usable_type(kind) for name, kind in stored.items() if not name.startswith("__index_level_")}
+    # Parquet has no type for whole numbers that are names, but pandas notes which columns were its categories.
+    for column in (parquet.schema_arrow.pandas_metadata or {}).get("columns", ()):
+        is_unordered = column["pandas_type"] == "categorical" and not column["metadata"]["ordered"]
+        if is_unordered and types.get(column["name"]) == pa.int64():
+            types[column["name"]] = pa.dictionary(pa.int32(), pa.int64())
     nested = [name for name, kind in types.items() if kind is None]
     names = [name for name, kind in types.items() if kind is not None]
 

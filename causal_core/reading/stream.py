@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.errors import InputError, require_columns
+from causal_core.progress import each
 from causal_core.reading.columns import Column, proven_decimals, settle
 from causal_core.reading.options import ReadOptions
 from causal_core.reading.survey import Survey
@@ -79,7 +80,7 @@ def survey_table(table: RawTable, options: ReadOptions) -> Stream:
     # One column is read in any case, to count the rows.
     needed = [name for name, one in surveys.items() if isinstance(one, Survey) or one.is_needed] or list(surveys)[:1]
     rows, notes = 0, list(table.notes)
-    for chunk in table.chunks(needed):
+    for chunk in each(lambda chunk: chunk, table.chunks(needed), None):
         for name, values in zip(needed, chunk.columns, strict=True):
             surveys[name].add(values)
         rows += chunk.rows

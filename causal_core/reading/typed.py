@@ -32,12 +32,12 @@ def usable_type(kind: pa.DataType) -> pa.DataType | None:
 
 
 class TypedSurvey:
-    """Finds what must not vary between batches: whether values are missing, and the levels of an ordered column."""
+    """Finds what must not vary between batches: whether values are missing, and the levels of a categorical column."""
 
     def __init__(self, kind: pa.DataType) -> None:
         self.kind = kind
         self.has_missing = False
-        self.levels: dict[str, None] = {}
+        self.levels: dict[str | int, None] = {}
 
     @property
     def is_needed(self) -> bool:
@@ -47,13 +47,15 @@ class TypedSurvey:
         self.has_missing = self.has_missing or values.null_count > 0
         if pa.types.is_dictionary(self.kind) and pa.types.is_dictionary(values.type):
             self.levels.update(dict.fromkeys(values.dictionary.to_pylist()))
+        elif pa.types.is_dictionary(self.kind):
+            self.levels.update(dict.fromkeys(values.drop_null().unique().to_pylist()))
 
     def settle(self) -> Column:
         if pa.types.is_dictionary(self.kind):
-            levels = pa.array(list(self.levels), pa.string())
+            levels = pa.array(list(self.levels), self.kind.value_type)
             return Column(
                 lambda values: pa.DictionaryArray.from_arrays(
-                    pc.index_in(values.cast(pa.string()), levels), levels, ordered=True
+                    pc.index_in(values.cast(levels.type), levels), levels, ordered=self.kind.ordered
                 )
             )
         if pa.types.is_boolean(self.kind) and self.has_missing:

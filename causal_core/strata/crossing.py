@@ -1,6 +1,6 @@
 """Strata as the combinations of some codes that occur in the table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -20,10 +20,11 @@ class Crossing:
 
     @property
     def strata(self) -> Strata:
-        return Strata(len(self.keys), self._assign)
+        return Strata(len(self.keys), self._assign, self._describe)
 
-    def codes(self, stratum: int) -> tuple[int, ...]:
-        return tuple(map(int, np.unravel_index(self.keys[stratum], [part.size for part in self.parts])))
+    def _describe(self, stratum: int) -> str:
+        codes = np.unravel_index(self.keys[stratum], [part.size for part in self.parts])
+        return " & ".join(part.describe(int(code)) for part, code in zip(self.parts, codes, strict=True))
 
     @cached_property
     def _index(self) -> pd.Index:
@@ -87,6 +88,3 @@ def _holds(conditions: list[tuple[int, int, int, int]], batch: Batch) -> np.ndar
 def by_rule(conditions: list[tuple[int, int, int, int]]) -> Strata:
     """0 where a rule fails, 1 where it holds and 2 where one of its columns is missing."""
     return Strata(3, partial(_holds, conditions))
-
-
-Response = Callable[[Batch], np.ndarray]  # coded like `by_rule`

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..limits import MAX_MODEL_TERMS, refuse_above
 from ..table.coding import Coding
@@ -13,7 +14,9 @@ from ..table.profile import Profile
 EVENTS_PER_TERM = 10
 MOST_CURVE_TERMS = 160
 FEW_NUMBERS = 6  # up to here, each number gets a term of its own
-LEVELS_THAT_INTERACT = 6
+MANY_NAMES = 100  # past this, a confounder's indicators are kept sparse
+LEVELS_THAT_INTERACT = 120  # shared among the confounders that have more than two
+MOST_ATOMS_FROM = 150  # confounders; past this, only the model's main terms are affordable
 FEW_CURVES = 30  # up to here, numbers interact through their squares and ranks too
 
 
@@ -45,6 +48,10 @@ class Confounder:
         return Confounder(row, coding, np.append(counts, profile.missing), values, max(int(middle), 0))
 
     @property
+    def has_many_names(self) -> bool:
+        return self.values is None and self.coding.size > MANY_NAMES
+
+    @property
     def is_curve(self) -> bool:
         return self.values is not None and self.coding.size > FEW_NUMBERS
 
@@ -65,12 +72,15 @@ def look_up(tables: Sequence[Lookup], codes: np.ndarray) -> np.ndarray:
 
 def design_for(confounders: Sequence[Confounder], events: float) -> Design:
     """A line or an indicator for everything, and splines as far as the rarer outcome's count supports them."""
-    plain = sum(1 if one.is_curve else one.coding.size for one in confounders)
+    plain = sum(2 if one.is_curve else one.coding.size for one in confounders if not one.has_many_names)
     refuse_above(MAX_MODEL_TERMS, plain, "terms in the risk score", "Choose fewer confounders.")
     curves = max(sum(one.is_curve for one in confounders), 1)
     splines = int(min(min(events / EVENTS_PER_TERM - plain, MOST_CURVE_TERMS) / curves, 2 + 1.7 * events**0.2))
     main = tuple((one.row, _main_terms(one, splines)) for one in confounders)
-    return Design(main, tuple((one.row, _atoms(one, rich=curves <= FEW_CURVES)) for one in confounders))
+    several = sum(not one.is_curve and len(one.counts) > 3 for one in confounders)
+    levels = max(LEVELS_THAT_INTERACT // max(several, 2), 3)
+    atoms = tuple((one.row, _atoms(one, curves <= FEW_CURVES, levels)) for one in confounders)
+    return Design(main, atoms if len(confounders) <= MOST_ATOMS_FROM else ())
 
 
 def step_after(one: Confounder, code: int) -> np.ndarray:
@@ -79,10 +89,14 @@ def step_after(one: Confounder, code: int) -> np.ndarray:
 
 def _main_terms(one: Confounder, splines: int) -> np.ndarray:
     # Every level gets an indicator, so that the fit does not depend on which of them sorts first.
-    levels = np.flatnonzero(one.counts)
+    levels = np.flatnonzero(one.counts * (not one.has_many_names))
     if not one.is_curve or one.values is None:
         return _indicators(one, levels)
-    terms = [_standardised(one, one.values)[None], _indicators(one, levels[levels == one.coding.size])]
+    # Beside the number itself, its normal score: a skewed number often acts through its logarithm.
+    terms = [
+        np.array([_standardised(one, one.values), _standardised(one, ndtri(_shares(one)))]),
+        _indicators(one, levels[levels == one.coding.size]),
+    ]
     if splines >= 4 and np.ptp(one.values):
         from scipy.interpolate import BSpline
 
@@ -92,16 +106,18 @@ def _main_terms(one: Confounder, splines: int) -> np.ndarray:
     return np.concatenate(terms)
 
 
-def _atoms(one: Confounder, *, rich: bool) -> np.ndarray:
+def _atoms(one: Confounder, rich: bool, most_levels: int) -> np.ndarray:
     if one.is_curve and one.values is not None:
         line = _standardised(one, one.values)
         more = [_standardised(one, line[:-1] ** 2), _standardised(one, _shares(one))] if rich else []
         return np.array([line, step_after(one, one.middle), *more])
     levels = np.flatnonzero(one.counts)
-    if len(levels) == 2:
+    if one.has_many_names:
+        levels = levels[:0]
+    elif len(levels) == 2:
         levels = levels[:1]
-    elif len(levels) > LEVELS_THAT_INTERACT:
-        levels = np.flatnonzero(one.counts > np.sort(one.counts)[-LEVELS_THAT_INTERACT - 1])
+    elif len(levels) > most_levels:
+        levels = np.flatnonzero(one.counts > np.sort(one.counts)[-most_levels - 1])
     share = (one.counts[levels] / one.counts.sum())[:, None]
     return _indicators(one, levels) - 2 * share
 

@@ -109,6 +109,11 @@ class Profile:
             return len(self.histogram.values)
         return MAX_DISTINCT + 1 if self.names is None else len(self.names)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whole numbers, or dates in whole seconds."""
+        return self.histogram is not None and bool((self.histogram.values == np.floor(self.histogram.values)).all())
+
     def value(self, number: float) -> Any:
         """A number of the histogram, as the data hold it."""
         if self.kind == "date":

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..limits import MAX_TARGET_VALUES
 from .coding import Coding, at_edges, by_cuts, by_level, in_order, matching
 from .cuts import quantile_ranks
-from .profile import Profile
+from .profile import MAX_DISTINCT, Profile
 from .values import label
 
 FEW_LEVELS = 12  # up to here, every level makes rules, however rare
@@ -26,6 +26,9 @@ _IDENTIFIER = re.compile(
 )
 
 
+_FIGURE = re.compile(r"\W*\d[\d\W]*(T[\d\W]+Z?)?")
+
+
 def named_like_identifier(name: Any) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
     return bool(_IDENTIFIER.fullmatch(words[-80:]))
@@ -36,7 +39,7 @@ def repeats_an_identifier(profile: Profile) -> bool:
 
 
 def why_unusable(profile: Profile) -> str | None:
-    """Why no rule or stratum can be made of a column, if that is so."""
+    """Why no rule can be made of a column, if that is so."""
     if profile.distinct < 2:
         return "it has one value" if profile.present else "it is empty"
     if profile.distinct > FEW_LEVELS and not profile.order:
@@ -44,11 +47,32 @@ def why_unusable(profile: Profile) -> str | None:
             return "it looks like an identifier or free text"
         if (
             profile.kind == "number"
+            and profile.is_whole
             and named_like_identifier(profile.name)
             and profile.distinct > 0.6 * profile.present
         ):
             return "it looks like an identifier"
     return None
+
+
+def why_set_aside(confounder: Profile, *, keep_identifier: bool) -> str | None:
+    """Leaving out a real confounder gives wrong answers, so only one that can say nothing is set aside."""
+    name, reason = confounder.name, why_unusable(confounder)
+    if confounder.distinct < 2:
+        return None if confounder.present and confounder.missing else reason  # missing is a level of its own
+    if not reason or keep_identifier:
+        return None
+    if confounder.kind == "name" and confounder.names is None:
+        raise InputError(f"The confounder {name!r} has over {MAX_DISTINCT:,} names. Group them, or leave it out.")
+    levels = [label(level) for level in confounder.names or ()]
+    is_figure = [bool(_FIGURE.fullmatch(level)) for level in levels]
+    if levels and np.mean(is_figure) > 0.8 and not named_like_identifier(name):
+        example = min(zip(is_figure, levels, strict=True))[1]
+        raise InputError(
+            f"The confounder {name!r} holds numbers or dates as text, such as {example!r}. "
+            "Make it a column of numbers or dates, or leave it out."
+        )
+    return reason if confounder.distinct > 0.99 * confounder.present else None
 
 
 def code_actionable(profile: Profile, cuts: Sequence[Any] | None) -> tuple[Coding | None, list[str]]:

@@ -60,6 +60,8 @@ def _from_stream(stream: Stream, names: list[Any]) -> Iterator[pd.DataFrame]:
 
 
 def _from_polars(query: Any) -> Shards:
-    frame = query.collect()
+    import polars as pl
+
+    frame = query.with_columns(pl.col(pl.Time, pl.Int128).cast(pl.String)).collect()  # pandas has no such types
     parts = slices(len(frame), BATCH_ROWS)
     return LocalShards(lambda: (frame[part].to_pandas() for part in parts), len(parts))

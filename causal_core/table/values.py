@@ -21,6 +21,8 @@ def typed(column: pd.Series) -> pd.Series:
         return column.dt.to_timestamp()
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype):
         return pa.chunked_array(column.array.__arrow_array__()).to_pandas()
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_nested(dtype.pyarrow_dtype):
+        return typed(column.astype(object))
     if not types.is_object_dtype(dtype):
         return column
     held = types.infer_dtype(column.dropna())
@@ -34,8 +36,18 @@ def typed(column: pd.Series) -> pd.Series:
 def kind_of(column: pd.Series) -> Kind:
     if column.dtype.kind == "M":
         return "date"
+    if column.dtype.kind in "iu" and _too_long_for_floats(column):
+        return "name"
     is_number = column.dtype.kind in "iufm" or (types.is_numeric_dtype(column) and column.dtype.kind not in "bc")
     return "number" if is_number else "name"
+
+
+def _too_long_for_floats(integers: pd.Series) -> bool:
+    """Codes of 17 digits or more can differ and yet be the same float."""
+    if integers.dtype.itemsize < 8 or not integers.count() or max(int(integers.max()), -int(integers.min())) < 2**53:
+        return False
+    distinct = integers.dropna().unique()
+    return len(pd.unique(np.asarray(distinct, float))) < len(distinct)
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
@@ -82,4 +94,4 @@ def label(value: Any) -> str:
         return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return str(value)
+    return str(value).encode(errors="backslashreplace").decode()  # half a surrogate pair cannot be stored

@@ -31,7 +31,7 @@ def show_columns() -> None:
     st.dataframe(
         table, column_config=formats, hide_index=True, alt="The type, distribution and missing share of each column"
     )
-    with st.expander("Change cut points, treat numbers as names, or order categories"):
+    with st.expander("Change cut points, treat numbers as names, or order categories", key="treat"):
         in_use = [
             name
             for name in (*space.choices["actionable"], *space.choices["confounders"], space.choices["target"])
@@ -76,14 +76,15 @@ def _treat(name: Hashable) -> None:
             [label(level) for level in profile.levels()],
             [label(level) for level in choices["orders"].get(name, ())],
         )
-        tie = showing("levels", order, partial(_set, "orders", name))
-        st.multiselect(
-            "Order: pick every level, lowest first",
-            dict.fromkeys(levels + order),
-            placeholder="No order",
-            wrap=True,
-            **tie,
-        )
+        key = f"order_{name}_{order}"
+
+        def picked() -> None:
+            if len(st.session_state[key]) in (0, len(levels)):  # an order counts once it is whole
+                _set("orders", name, st.session_state[key])
+
+        label_text = "Order: pick every level, lowest first"
+        options = dict.fromkeys(levels + order)
+        st.multiselect(label_text, options, order, key=key, on_change=picked, placeholder="No order", wrap=True)
     else:
         st.caption("This column has too many names to put in order.")
 

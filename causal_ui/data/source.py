@@ -10,6 +10,7 @@ from causal_core import InputError
 from causal_core.errors import require_columns
 from causal_core.examples import EXAMPLES, Dataset, simulated
 from causal_core.overview import guess_roles, profile_columns
+from causal_core.progress import stage
 from causal_core.reading import sheet_names
 from causal_core.saved import Analysis
 from causal_core.structures import EDGES, Structure
@@ -20,6 +21,7 @@ from ..text import escape
 from .upload import Upload, hold
 
 MOST_SIMULATED_ROWS = 5_000_000
+NOTES_IN_VIEW = 4
 _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("Header", {True: "the first line names the columns", False: "there is no header"}),
     "delimiter": ("Delimiter", {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}),
@@ -33,7 +35,9 @@ _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
 
 
 def choose_source() -> None:
-    upload, example, simulation = st.tabs(["Upload a file", "Pick an example", "Simulate"], key="source")
+    upload, example, simulation, saved = st.tabs(
+        ["Upload a file", "Pick an example", "Simulate", "Load saved settings"], key="source"
+    )
     with upload:
         _upload()
     with example:
@@ -42,6 +46,8 @@ def choose_source() -> None:
         st.selectbox("Example", EXAMPLES, index=None, placeholder="Choose one", width=480, **chosen)
     with simulation, input_errors():
         _simulation()
+    with saved:
+        _saved_settings()
 
 
 def _upload() -> None:
@@ -56,31 +62,47 @@ def _upload() -> None:
     st.file_uploader(label, key="file", on_change=received)
     if (upload := st.session_state.get("upload")) is None:
         return
-    if not upload.is_read:
-        _read(upload)
-    if upload.error:
-        st.error(escape(upload.error), icon=":material/error:")
-    if upload.error or workspace().reading:
-        _how_it_was_read(upload)
+    with st.container():
+        if not upload.is_read:
+            _read(upload)
+        if upload.error:
+            st.error(escape(upload.error), icon=":material/error:")
+        elif not (reading := workspace().reading):
+            st.button(f"Go back to {escape(upload.name)}", on_click=_override)
+            return
+        else:
+            _show_notes(
+                reading.notes
+                + ["Only one column was read. Check the delimiter, below."] * (reading.frame.shape[1] == 1)
+            )
+    _how_it_was_read(upload)
+
+
+def _show_notes(notes: list[str]) -> None:
+    lines = [f"• {note}" for note in notes]
+    st.text("\n".join(lines[:NOTES_IN_VIEW]))
+    if more := lines[NOTES_IN_VIEW:]:
+        st.expander(f"{len(more)} more on how it was read", type="compact").text("\n".join(more))
 
 
 def _read(upload: Upload) -> None:
     """A file that cannot be read leaves the present data and choices as they are."""
     try:
-        with st.spinner("Reading the file…", show_time=True):
+        with progress_bar(), stage("Reading the file"):
             reading = upload.read()
     except InputError as error:
         upload.error, upload.is_read = str(error), True
         return
-    old = workspace()
+    # Columns that were seen before get their choices back: after a wrong override, or in a corrected file.
+    earlier, columns = st.session_state.setdefault("earlier_choices", {}), tuple(reading.frame.columns)
+    if (old := workspace()).reading:
+        earlier[tuple(old.dataset.frame.columns)] = old.choices, old.graph, old.roles_are_a_guess
     with progress_bar():
         profiles = profile_columns(reading.frame)
-        same_columns = old.reading is not None and list(old.dataset.frame.columns) == list(reading.frame.columns)
-        choices = old.choices if same_columns else guess_roles(reading.frame, profiles)
-        new = load(Dataset(upload.name, reading.frame, choices, graph=old.graph if same_columns else ""))
+        choices, graph, is_guess = earlier.get(columns) or (guess_roles(reading.frame, profiles), "", True)
+        new = load(Dataset(upload.name, reading.frame, choices, graph=graph))
         new.reading, new.read_options, new.remembered["profiles"] = reading, upload.options, (None, profiles)
-        new.roles_are_a_guess = old.roles_are_a_guess or not same_columns
-        upload.error, upload.is_read = "", True
+        new.roles_are_a_guess, upload.error, upload.is_read = is_guess, "", True
 
 
 def _override(**changes: Any) -> None:
@@ -90,10 +112,8 @@ def _override(**changes: Any) -> None:
 
 def _how_it_was_read(upload: Upload) -> None:
     reading = None if upload.error else workspace().reading
-    if reading and reading.notes:
-        st.text("\n".join(f"• {note}" for note in reading.notes))
     with (
-        st.expander("How the file was read, and overrides", expanded=bool(upload.error)),
+        st.expander("How the file was read, and overrides", expanded=bool(upload.error), key="overrides"),
         st.container(horizontal=True),
     ):
         overrides = dict(_OVERRIDES)
@@ -158,32 +178,37 @@ def _simulation() -> None:
             load(dataset)
 
 
-def load_saved_settings() -> None:
-    """A form whose file, once given, replaces the roles, knobs and graph."""
+def _saved_settings() -> None:
+    """A settings file replaces the roles, knobs and graph, now or as soon as its table is uploaded."""
 
     def received() -> None:
         st.session_state["saved"] = (file := st.session_state["settings_file"]) and file.getvalue()
 
-    st.file_uploader(
-        "A settings file saved from the Rules page or the command line",
-        "json",
-        key="settings_file",
-        on_change=received,
-        max_upload_size=1,
-    )
-    if content := st.session_state.pop("saved", None):
-        with input_errors():
-            _apply(Analysis.from_json(content))
+    label = "A settings file from the Rules page or the command line. Load it before or after its data."
+    st.file_uploader(label, "json", key="settings_file", on_change=received, max_upload_size=1)
+    if content := st.session_state.get("saved"):
+        if error := workspace().remember("saved", content, lambda: _try_to_apply(content)):  # once for each table
+            st.error(escape(error), icon=":material/error:")
+        else:
+            del st.session_state["saved"]
+            workspace().remembered.pop("saved", None)
             st.rerun()
+
+
+def _try_to_apply(content: bytes) -> str:
+    try:
+        _apply(Analysis.from_json(content))
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def _apply(saved: Analysis) -> None:
     upload = st.session_state.get("upload")
     if upload and (upload.error or workspace().reading) and upload.options != saved.reading:
         again = replace(upload, options=saved.reading)
+        require_columns(saved.settings.columns, again.read().frame.columns)  # before anything is replaced
         _read(again)
-        if again.error:
-            raise InputError(again.error)
         st.session_state["upload"] = again
     space, settings = workspace(), saved.settings
     require_columns(

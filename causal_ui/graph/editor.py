@@ -15,7 +15,8 @@ Edge = tuple[Hashable, Hashable]
 
 
 def set_graph(text: str) -> None:
-    workspace().graph = text
+    space = workspace()
+    space.graph, space.previous_graph = text, space.graph
 
 
 def edit_graph() -> None:
@@ -37,6 +38,8 @@ def edit_graph() -> None:
         arrows = [(cause, effect) for effect in effects if cause is not None]
         st.button("Add arrows", disabled=not arrows, on_click=_edit, kwargs={"add": arrows})
         st.button("Remove arrows", disabled=not arrows, on_click=_edit, kwargs={"remove": arrows})
+        if space.previous_graph is not None:
+            st.button("Undo", on_click=set_graph, args=(space.previous_graph,))
 
 
 def _edit(add: Iterable[Edge] = (), remove: Iterable[Edge] = ()) -> None:
@@ -58,32 +61,37 @@ def draw_stated() -> None:
         draw(edges, observed=measured())
 
 
+def _assumed_arrows() -> list[Edge]:
+    """What adjusting assumes: each confounder causes each actionable column, and all of them cause the target."""
+    settings = workspace().settings()
+    confounding = [(cause, effect) for cause in settings.confounders for effect in settings.actionable]
+    return confounding + [(cause, settings.target) for cause in (*settings.confounders, *settings.actionable)]
+
+
 def show_check() -> None:
-    space = workspace()
-    if not parse_graph(space.graph):
+    if not (edges := parse_graph(workspace().graph)):
         st.markdown(
             "#### Are you adjusting for the right things? State what causes what, and this page will say.",
             anchors=False,
         )
-        settings = space.settings()
-        treated = [*settings.actionable, settings.target]
-        assumed = [(cause, effect) for cause in settings.confounders for effect in treated] + [
-            (cause, settings.target) for cause in settings.actionable
-        ]
-        about = (
-            "Each confounder causes each actionable column and the target. That is what adjusting assumes; "
-            "change what you do not believe."
+        text = (
+            "# This graph only restates the roles of the columns, "
+            f"so it cannot confirm them.\n{graph_text(_assumed_arrows())}"
         )
-        st.button("Start from what my roles assume", help=about, on_click=lambda: set_graph(graph_text(assumed)))
+        st.button("Start from what my roles assume", on_click=set_graph, args=(text,))
         return
     found, remarks = check()
     st.markdown(f"#### :material/{'check_circle' if found.valid else 'error'}: {escape(found.summary)}", anchors=False)
     st.markdown("\n".join(f"- {escape(sentence)}" for sentence in (*found.reasons, *found.notes, *remarks)))
-    if not found.valid:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if (suggestion := found.suggestion) is not None:
-                st.button("Use the valid set", type="primary", on_click=_adjust_for, args=(suggestion,))
-            st.markdown(escape(found.suggestion_reason))
+    if found.valid:
+        return
+    drawn = {node for edge in edges for node in edge}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if (suggestion := found.suggestion) is not None:
+            st.button("Use the valid set", type="primary", on_click=_adjust_for, args=(suggestion,))
+        elif missing := [arrow for arrow in _assumed_arrows() if not drawn.issuperset(arrow)]:
+            st.button("Add them as my roles assume", on_click=_edit, kwargs={"add": missing})
+        st.markdown(escape(found.suggestion_reason))
 
 
 def _adjust_for(confounders: tuple[Hashable, ...]) -> None:

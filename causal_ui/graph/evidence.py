@@ -6,7 +6,7 @@ import streamlit as st
 
 from causal_core import independence_test, learn_structure
 from causal_core.graphs import MAX_COLUMNS, METHOD_LABELS, check_independences, graph_text, read_graph, starting_graph
-from causal_core.present.sentences import listing, plural
+from causal_core.present.sentences import plural
 
 from ..data.roles import profiles
 from ..feedback import progress_bar
@@ -50,17 +50,20 @@ def test_graph() -> None:
     if claims.empty:
         st.markdown("This graph implies no independence among the measured columns, so the data cannot contradict it.")
         return
-    wrong, untestable = (int((claims["verdict"] == verdict).sum()) for verdict in ("contradicted", "untestable"))
-    st.markdown(
-        f"**The data contradict {wrong or 'none'} of the {plural(len(claims), 'independence')} "
-        "that the graph implies**, at the error rate "
-        f"δ = {alpha:g}{f'; {untestable} cannot be tested' if untestable else ''}. "
-        + (
-            "Each contradiction points to a missing arrow."
-            if wrong
-            else "That is no proof: other graphs imply the same."
-        )
-    )
+    contradicted = claims[claims["verdict"] == "contradicted"]
+    harmless = contradicted[["x", "y"]].isin(space.choices["confounders"]).all(axis="columns").sum()
+    said = [
+        f"**The data contradict {len(contradicted) or 'none'} of the {plural(len(claims), 'independence')} that the "
+        f"graph implies**, at the error rate δ = {alpha:g}.",
+        "Each contradiction points to a missing arrow."
+        if len(contradicted)
+        else "That is no proof: other graphs imply the same.",
+    ]
+    if harmless:
+        said.append(f"{harmless} of them are between two confounders, where an arrow leaves the adjustment as it is.")
+    if untestable := (claims["verdict"] == "untestable").sum():
+        said.append(f"{untestable} cannot be tested.")
+    st.markdown(" ".join(said))
     formats = {
         "p_adjusted": st.column_config.NumberColumn("adjusted p", format="%.2g"),
         "statistic": st.column_config.NumberColumn(format="%.1f"),
@@ -72,18 +75,20 @@ def test_graph() -> None:
 def test_one() -> None:
     space, names = workspace(), _columns()
     with st.container(horizontal=True):
+        first = [name for name in (*space.choices["actionable"][:1], space.choices["target"]) if name in names]
+        names = list(dict.fromkeys([*first, *names]))
         x = st.selectbox("Is", names, width=220)
         y = st.selectbox("independent of", [name for name in names if name != x], width=220)
-        given = st.multiselect(
-            "given", [name for name in names if name not in (x, y)], placeholder="nothing", width=300
-        )
+        others = [name for name in names if name not in (x, y)]
+        confounders = [name for name in space.choices["confounders"] if name in others]
+        given = st.multiselect("given", others, confounders, placeholder="nothing", width=300)
         method = _method([x, y, *given], "one_method")
     if y is not None:
         options = {"given": given, "method": method, "counts": space.choices["counts"]}
         found = space.remember(
             "independence", (x, y, options), lambda: independence_test(space.dataset.frame, x, y, **options)
         )
-        st.markdown(f"**{escape(found.sentence)}** {escape(' '.join(found.notes))}")
+        st.markdown(escape(found.sentence))
 
 
 def suggest() -> None:
@@ -114,12 +119,8 @@ def suggest() -> None:
         f"This assumes that no common cause is left out, so treat it as a draft. {escape(' '.join(found.notes))}"
     )
     draw(found.directed, found.undirected)
-    guessed = listing(
-        [" and ".join(map(str, pair)) for pair in sorted(found.undirected, key=str)],
-        lambda pair: " ".join(pair.split()),
-        8,
-    )
-    text = graph_text(starting_graph(found)) + (
-        f"\n# The direction is only a guess between: {guessed}" if guessed else ""
-    )
+    # A link that the data cannot orient points the way that the roles assume.
+    order = dict.fromkeys(space.choices["confounders"], -1) | {space.choices["target"]: 1}
+    caveat = "# This graph is a draft from the data. Check the direction of every arrow before you act on it."
+    text = f"{caveat}\n{graph_text(starting_graph(found, order))}"
     st.button("Replace my graph with this one", on_click=set_graph, args=(text,))

@@ -8,7 +8,6 @@ from causal_core import InputError, check_adjustment
 from causal_core.graphs import Adjustment, read_graph
 from causal_core.present.sentences import listing
 
-from ..places import page
 from ..state import workspace
 from ..text import escape
 
@@ -20,7 +19,7 @@ def measured() -> list[str]:
 
 
 def check() -> tuple[Adjustment, list[str]]:
-    """The back-door check of the actionable columns that the graph holds, and a remark on any that it does not."""
+    """The back-door check of the actionable columns that the graph holds, and remarks: its comments, and the others."""
     space = workspace()
     settings, edges = space.settings(), read_graph(space.graph).edges
     nodes = {node for edge in edges for node in edge}
@@ -30,14 +29,17 @@ def check() -> tuple[Adjustment, list[str]]:
     found = space.remember(
         "adjustment", (space.graph, roles), lambda: check_adjustment(edges, observed=measured(), **roles)
     )
-    return found, [f"The graph says nothing of {listing(left_out, str)}."] * bool(left_out)
+    comments = [line.strip("# ") for line in space.graph.splitlines() if line.startswith("#")][:2]
+    return found, comments + [f"The graph says nothing of {listing(left_out, str)}."] * bool(left_out)
 
 
 def show_verdict() -> list[str]:
     """One line for the Rules page. Returns the full verdict in plain sentences, for the report."""
     if not workspace().graph.strip():
-        label = "These are causal only if the confounders are the right ones. Check them with a graph."
-        st.page_link(page("graph"), label=label, icon=":material/account_tree:")
+        st.markdown(
+            ":material/account_tree: These are causal only if the confounders are the right ones. "
+            "The Causal graph page checks them."
+        )
         return ["No causal graph was stated, so the choice of confounders is unchecked."]
     try:
         found, remarks = check()
@@ -45,7 +47,7 @@ def show_verdict() -> list[str]:
         st.warning(f"The causal graph could not be checked. {escape(error)}", icon=":material/account_tree:")
         return [f"The causal graph could not be checked. {error}"]
     if found.valid:
-        st.page_link(page("graph"), label=escape(" ".join([found.summary, *remarks])), icon=":material/check_circle:")
+        st.markdown(f":material/{'info' if remarks else 'check_circle'}: {escape(' '.join([found.summary, *remarks]))}")
     else:
         st.warning(escape(" ".join([found.summary, found.reasons[0], *remarks])), icon=":material/account_tree:")
     arrows = "; ".join(f"{cause} → {effect}" for cause, effect in read_graph(workspace().graph).edges)

@@ -1,5 +1,7 @@
 """One page of rules at a time, as a chart and as a table. The browser gets only that page."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -8,33 +10,44 @@ from causal_core.present import charts, sentences
 from causal_core.present.ranking import Ranking
 from causal_core.table.values import label
 
+from ..state import showing
 from .detail import open_rule
 from .table import COLUMNS, SORTABLE, for_display
 
 RULES_PER_PAGE = 10
 _ORDERS = {"Strongest first": None} | {
-    f"{column.replace('p_adjusted', 'adjusted p')}, {words} first": (column, descending)
+    f"{column.replace('p_adjusted', 'adjusted p').replace('statistic', 'estimate')}, {words} first": (
+        column,
+        descending,
+    )
     for column in SORTABLE
-    for words, descending in (("highest", True), ("lowest", False))
+    for words, descending in (("highest", True), ("lowest", False))[:: -1 if column in ("p_adjusted", "rule") else 1]
 }
 
 
 def show_rules(result: Result) -> None:
     ranking = _narrowed(result)
     if not len(ranking):
-        st.info("No rule matches. Clear the search, or include rules that are not significant.")
+        st.info(
+            "No rule matches. Try fewer words"
+            + ", or all rules rather than the significant ones" * st.session_state["significant"]
+            + "."
+        )
         return
     chart = st.container()
-    page = 1
-    if len(ranking) > RULES_PER_PAGE:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            pages, view = (
-                -(-len(ranking) // RULES_PER_PAGE),
-                [st.session_state.get(name) for name in ("search", "order", "significant")],
-            )
-            page = min(st.pagination(pages, key=f"page_{view}", max_visible_pages=5), pages)
-            st.caption(f"{sentences.plural(len(ranking), 'rule')}, {RULES_PER_PAGE} to a page")
-    rows = ranking.rows(slice((page - 1) * RULES_PER_PAGE, page * RULES_PER_PAGE))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        rows = _page(ranking)
+        by_rule = dict(zip(rows["rule"], rows["target_value"], strict=True))
+        opened = showing("details_of", None, lambda rule: open_rule(rule, by_rule.get(rule)))
+        st.selectbox(
+            "Details",
+            by_rule,
+            None,
+            placeholder="Show a rule in detail",
+            label_visibility="collapsed",
+            width=280,
+            **opened,
+        )
     # A new key after each click clears the selection, so that the same rule can be opened again.
     clicks = st.session_state.setdefault("clicks", 0)
     chart.plotly_chart(
@@ -61,6 +74,17 @@ def show_rules(result: Result) -> None:
     )
 
 
+def _page(ranking: Ranking) -> pd.DataFrame:
+    page, pages = 1, -(-len(ranking) // RULES_PER_PAGE)
+    if pages > 1:
+        view = [st.session_state.get(name) for name in ("search", "order", "significant")]
+        page = min(st.pagination(pages, key=f"page_{view}", max_visible_pages=5), pages)
+        st.caption(
+            f"{sentences.plural(len(ranking), 'rule')}. The chart and the table show {RULES_PER_PAGE} at a time."
+        )
+    return ranking.rows(slice((page - 1) * RULES_PER_PAGE, page * RULES_PER_PAGE))
+
+
 def _target_value(result: Result) -> object:
     """The value that the chart is about; None leaves it to the strongest finding."""
     target = result.search.table.target
@@ -79,9 +103,10 @@ def _narrowed(result: Result) -> Ranking:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         ranking = Ranking.of(result, _target_value(result))
         if many:
-            words = st.text_input("Search the rules", key="search", placeholder="a column or a value", width=240)
-            st.selectbox("Order", _ORDERS, key="order", width=220)
-            ranking = ranking.where(words=words, significant=st.toggle("Significant only", key="significant"))
+            kept: dict[str, Any] = {"persist_state": "session"}
+            words = st.text_input("Search the rules", key="search", placeholder="columns or values", width=240, **kept)
+            st.selectbox("Order", _ORDERS, key="order", width=220, **kept)
+            ranking = ranking.where(words=words, significant=st.toggle("Significant only", key="significant", **kept))
     return _ordered(ranking)
 
 

@@ -76,8 +76,8 @@ def _evidence(result: Result, found: Detail) -> None:
     left.plotly_chart(charts.null_chart(found), config=_QUIET, alt="The null distribution, with the observed value")
     chance = f"{found.p_value:.2g}" if found.p_value else "below 1e-300"
     left.caption(
-        f"The exact p-value is {chance}. To be significant among {found.tests:,} tests "
-        f"it must be at most {result.settings.delta / found.tests:.2g}."
+        f"The exact p-value is {chance}. δ is shared among all the rules, and this one gets 1/{found.tests:,} of it: "
+        f"{result.settings.delta / found.tests:.2g}."
     )
     right.subheader("Where the interval's width comes from", anchor=False)
     right.plotly_chart(charts.width_chart(found), config=_QUIET, alt="The parts of the interval's width")

@@ -9,7 +9,7 @@ from causal_core.present.charts import verdicts
 _number = st.column_config.NumberColumn
 COLUMNS = {
     "rule": st.column_config.TextColumn("rule", pinned=True),
-    "statistic": _number(format="%.3g", help="In points, except under F_R and F_e"),
+    "statistic": _number("estimate", format="%.3g", help="The effect in points; under F_R and F_e, their statistic"),
     "lower": _number(format="%.3g"),
     "upper": _number(format="%.3g"),
     "null": _number(format="%.3g", help="The statistic that is expected with no link"),
@@ -23,7 +23,7 @@ COLUMNS = {
     ),
     "explained_by": st.column_config.TextColumn("explained by"),
 }
-SORTABLE = ("statistic", "lower", "upper", "effect", "p_adjusted", "support", "overlap", "rows", "rule")
+SORTABLE = ("statistic", "lower", "upper", "p_adjusted", "support", "overlap", "rows", "rule")
 
 
 def for_display(result: Result, rows: pd.DataFrame) -> pd.DataFrame:
@@ -34,7 +34,7 @@ def for_display(result: Result, rows: pd.DataFrame) -> pd.DataFrame:
     shown |= {name: rows[name] for name in ("support", "overlap", "rows", "screened") if name in rows}
     shown["explained_by"] = rows["explained_by"].fillna("")
     idle = (
-        ["null"] * result.family.in_points
+        ["null", "effect"] * result.family.in_points
         + ["p_adjusted"] * bool(rows["p_adjusted"].isna().all())
         + ["adjusted", "overlap"] * (not result.adjusted)
     )

@@ -12,17 +12,20 @@ from causal_core.saved import FILE_NAME
 from ..state import workspace
 
 
-def show_downloads(result: Result, remarks: Sequence[str]) -> None:
+def offer_report(result: Result, remarks: Sequence[str]) -> None:
     space = workspace()
     # A download is built later, on another thread, where the visitor's state cannot be read.
     analysis, dataset, file = space.analysis(), space.dataset, space.file_name
     remarks = [*remarks, *filter(None, [dataset.about]), *(space.reading.notes if space.reading else ())]
+    _offer(
+        "Report",
+        lambda: report(result, title=dataset.title, analysis=analysis, file=file, remarks=remarks),
+        "report.html",
+    )
+
+
+def offer_table(result: Result) -> None:
     with st.container(horizontal=True):
-        _offer(
-            "Report",
-            lambda: report(result, title=dataset.title, analysis=analysis, file=file, remarks=remarks),
-            "report.html",
-        )
         _offer(
             f"All {len(result.rules):,} rows as CSV",
             lambda: export.to_csv(result.rules).encode("utf-8-sig"),

@@ -131,6 +131,7 @@ def test_no_rule_passes_the_support_filter(family):
     assert result.rules.empty
     assert result.findings.empty
     assert "minimum support" in str(result)
+    assert not any(trace.x for trace in result.plot().data)
 
 
 KNOB_TURNS = [
@@ -217,7 +218,7 @@ BAD_INPUT = [
     ({"actionable": ["text"], "orders": {"text": ["a"]}}, "leaves out 'b'"),
     ({"family": "best"}, "family must be one of"),
     ({"family": "effect", "min_support": 0}, "above 0"),
-    *(({"delta": delta}, "between 0 and 1") for delta in (0, 1, -0.1, float("nan"), "0.05")),
+    *(({"delta": delta}, "between 0 and 1") for delta in (0, 1, 5e-324, -0.1, float("nan"), "0.05")),
     ({"min_support": 0.7}, "min_support"),
     ({"n_trials": 10**9}, "n_trials"),
     ({"max_length": 0}, "max_length"),

@@ -73,3 +73,12 @@ def test_two_unrelated_weak_causes_do_not_explain_each_other():
         result = discover(table.assign(y=random.random(2000) < 0.3 + 0.047 * table.sum(axis=1)), "y", max_length=1)
         folded = result.rules.dropna(subset="explained_by")
         assert (folded.rule.str[0] == folded.explained_by.str[0]).all()
+
+
+def test_thin_strata_do_not_fold_unrelated_causes_together():
+    random = np.random.default_rng(0)
+    causes = pd.DataFrame(random.integers(0, 2, (4000, 8))).add_prefix("a")
+    y = random.random(4000) < 1 / (1 + np.exp(-0.9 * (causes.sum(axis=1) - 4)))
+    table = causes.assign(y=y, pair=(np.arange(4000) // 2).astype(str))
+    found = discover(table, "y", confounders=["pair"], target_value=True, max_length=1).findings
+    assert set(found.rule) == {f"{name} = 1" for name in causes}

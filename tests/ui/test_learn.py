@@ -9,6 +9,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from causal_core import simulate
+from causal_ui.places import HOME
 
 PAGES = Path(__file__).parents[2] / "pages"
 SIMPSON = {"rows": "50,000", "coin_x": "20", "coin_z": "50", "coin_y": "30", "noise": "15", "direct": "-35"}
@@ -121,7 +122,7 @@ def test_the_very_sample_goes_to_the_rules_page(monkeypatch):
     app = visit("structures", rows="1,000", seed="7", noise="10")
     app.button("open_collider").click().run()
     workspace = app.session_state["workspace"]
-    assert opened == ["pages/rules.py"] and workspace.choices["family"] == "ratio"
+    assert opened == [HOME / "pages" / "rules.py"] and workspace.choices["family"] == "ratio"
     assert workspace.dataset.frame.equals(simulate("collider", 1000, 7, noise=0.1))
 
 

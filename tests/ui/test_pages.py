@@ -5,6 +5,8 @@ from streamlit.testing.v1 import AppTest
 
 from causal_core.examples import EXAMPLES
 from causal_core.families import FAMILIES
+from causal_core.saved import Analysis
+from causal_core.settings import Settings
 from causal_ui.text import code, escape
 from tests.plain import mixed_table
 
@@ -95,6 +97,17 @@ def test_a_file_that_cannot_be_read_leaves_the_data_and_can_be_overridden():
     app = upload(app, b"x,y\n" + b"a,b\nb,a\n" * 20)
     app = settled(widget(app.selectbox, "Header").select("there is no header"))
     assert app.session_state["workspace"].dataset.frame.shape == (41, 2)
+
+
+def test_a_wrong_override_costs_no_roles_and_settings_may_come_before_their_data():
+    table = mixed_table(0).drop(columns="grade")
+    saved = Analysis(Settings(target="shape", actionable=("flag",), delta=0.2)).to_json().encode()
+    app = settled(visit("data").file_uploader[1].set_value(("analysis.json", saved, "application/json")))
+    assert "no column 'shape'" in app.error[0].value
+    app = upload(app, table)
+    for delimiter in ("semicolon", "comma"):
+        app = settled(widget(app.selectbox, "Delimiter").select(delimiter))
+    assert app.session_state["workspace"].settings() == Analysis.from_json(saved).settings
 
 
 def test_the_server_refuses_more_data_than_it_may_hold(monkeypatch):

@@ -91,7 +91,7 @@ def test_names_the_fault(text, confounders, reason, suggestion):
 def test_a_valid_set_is_kept_and_a_missing_effect_is_noted():
     result = check("X <- Z -> Y", ["Z"])
     assert (result.valid, result.reasons, result.suggestion) == (True, (), ("Z",))
-    assert result.summary == "If this graph is right, adjusting for Z is valid for the effect of X on Y."
+    assert result.summary == "If the causal graph is right, adjusting for Z is valid for the effect of X on Y."
     assert "no effect on Y" in result.notes[0]
 
 
@@ -108,7 +108,7 @@ def test_another_actionable_column_confounds():
 
 def test_a_column_that_the_graph_leaves_out_is_never_valid():
     result = check("X <- Z -> Y", ["Z", "age"], observed=["X", "Y", "Z", "age"])
-    assert (result.valid, result.suggestion) == (False, ("Z",))
+    assert (result.valid, result.suggestion) == (False, None)
     assert "leaves out age" in result.reasons[0]
     assert check("Z -> Y", observed=["X", "Y", "Z"]).suggestion is None
 

@@ -83,7 +83,7 @@ def test_colliders_that_close_a_cycle_leave_it_undirected():
 
 
 def test_a_ring_that_fits_no_graph_still_gives_one_without_a_cycle():
-    graph = nx.DiGraph(extend_to_dag([], [("A", "B"), ("B", "C"), ("C", "D"), ("A", "D")]))
+    graph = nx.DiGraph(extend_to_dag([], [("A", "B"), ("B", "C"), ("C", "D"), ("A", "D")], {}))
     assert graph.number_of_edges() == 4
     assert nx.is_directed_acyclic_graph(graph)
 
@@ -138,3 +138,8 @@ def test_finds_the_edges_of_alarm(seed):
 def test_the_benchmark_says_when_its_network_is_absent(tmp_path, capsys):
     benchmark.main(tmp_path / "absent.bif")
     assert "no network" in capsys.readouterr().out
+
+
+def test_a_given_order_settles_the_links_that_the_data_leave_open():
+    assert extend_to_dag(set(), {("a", "b")}, {"b": -1}) == [("b", "a")]
+    assert extend_to_dag({("a", "b")}, set(), {"b": -1}) == [("a", "b")]

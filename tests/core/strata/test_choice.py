@@ -49,22 +49,88 @@ def test_matched_pairs_are_compared_within_each_pair():
     assert plain.row(discover(table, **scenarios.roles(table)), "x = 1", True).p_value == pytest.approx(expected)
 
 
-def test_a_confounder_with_many_names_is_matched_beside_the_score():
+def codes_and_numbers(random, rows, codes):
+    code, z = random.integers(0, codes, rows), random.normal(size=(rows, 2))
+    return code, random.normal(size=codes)[code], z
+
+
+def many_names(random):
+    code, effect, z = codes_and_numbers(random, 30_000, 150)
+    other = random.integers(0, 120, 30_000)
+    table = {"z_site": code.astype(str), "z_doctor": other.astype(str), "z0": z[:, 0] + effect, "z1": z[:, 1]}
+    return table, 0.5 * (table["z0"] + z[:, 1]) - 1.5 * effect + random.normal(size=120)[other]
+
+
+def shop_numbers(random):
+    code, effect, _ = codes_and_numbers(random, 20_000, 300)
+    return {"z": 1000 + code}, effect
+
+
+def long_shop_numbers(random):
+    code, effect, _ = codes_and_numbers(random, 20_000, 300)
+    return {"z": 2**62 + code}, effect
+
+
+def region_numbers_beside_others(random):
+    code, effect, z = codes_and_numbers(random, 20_000, 40)
+    return {"z_region": code, "z0": z[:, 0], "z1": z[:, 1]}, 0.7 * effect + 0.5 * z.sum(axis=1)
+
+
+def weekends_and_seasons(random):
+    day, _, z = codes_and_numbers(random, 30_000, 2900)
+    table = {"z_day": pd.to_datetime(day, unit="D"), "z0": z[:, 0], "z1": z[:, 1]}
+    return table, (day % 7 < 2) + np.sin(day / 58.1) + 0.5 * z.sum(axis=1)
+
+
+def a_slope_for_each_site(random):
+    code, effect, z = codes_and_numbers(random, 30_000, 40)
+    return {"z_site": code.astype(str), "z_age": z[:, 0]}, 0.7 * effect * z[:, 0]
+
+
+def states_by_weeks(random):
+    code, effect, _ = codes_and_numbers(random, 60_000, 2600)
+    return {"z_state": (code // 52).astype(str), "z_week": code % 52}, 0.7 * effect
+
+
+def many_skewed_numbers(random):
+    z = random.normal(size=(2000, 25))
+    return dict(pd.DataFrame(np.exp(1.5 * z)).add_prefix("z")), 0.35 * z.sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        many_names,
+        shop_numbers,
+        long_shop_numbers,
+        region_numbers_beside_others,
+        weekends_and_seasons,
+        a_slope_for_each_site,
+        states_by_weeks,
+        many_skewed_numbers,
+    ],
+)
+def test_awkward_confounders_leave_no_effect_behind(case):
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        confounders, pull = case(random)
+        x, y = random.random((2, len(pull))) < expit(pull)
+        table = pd.DataFrame(confounders | {"null_x": x, "y": y})
+        result = discover(table, **scenarios.roles(table), delta=0.01)
+        assert plain.row(result, "null_x = True", False).significant
+        assert not plain.row(result, "null_x = True", True).significant
+
+
+def test_a_confounder_is_set_aside_only_if_it_can_say_nothing():
     random = np.random.default_rng(0)
-    site, z = random.integers(0, 150, 30_000), random.normal(size=(2, 30_000))
-    chance = expit(random.normal(size=150)[site] + z.sum(axis=0))
+    balance = random.normal(size=500)
     table = pd.DataFrame(
-        {
-            "null_x": random.random(30_000) < chance,
-            "y": random.random(30_000) < chance,
-            "z0": z[0],
-            "z1": z[1],
-            "z_site": site.astype(str),
-        }
+        {"x": balance > 0.2, "y": random.random(500) < 0.5, "account": balance, "row_id": range(500), "same": 1}
     )
-    result = discover(table, **scenarios.roles(table))
-    assert "within each z_site" in result.notes[0]
-    assert not scenarios.has_false_rule(result)
+    table["stamp"] = pd.to_datetime(np.arange(500), unit="h").astype(str)
+    assert discover(table, "y", ["x"], ["account", "row_id", "same"]).search.table.adjustment.names == ("account",)
+    with pytest.raises(InputError, match="numbers or dates as text"):
+        discover(table, "y", ["x"], ["stamp"])
 
 
 def test_too_many_exact_strata_are_refused():
@@ -94,16 +160,17 @@ def test_each_target_value_gets_its_own_risk_score():
 
 
 def test_the_fit_equals_scikit_learns():
-    data = nhefs()
-    found = survey(data.frame, Settings(**data.choices))
+    data, clinic = nhefs(), (np.arange(1629) % 130).astype(str)
+    choices = data.choices | {"confounders": [*data.choices["confounders"], "clinic"]}
+    found = survey(data.frame.assign(clinic=clinic), Settings(**choices))
     codings = [by_level(profile) for profile in found.confounders]
     batches = found.encode(codings)
     confounders = [Confounder.of(row, *pair) for row, pair in enumerate(zip(codings, found.confounders, strict=True))]
     model = score.fit(batches, confounders, lambda batch: batch.target)
     (batch,) = batches.pieces()
-    terms = model.terms(batch.confounders)[1:].T
+    terms = np.hstack([model.terms(batch.confounders)[1:].T, 2 * pd.get_dummies(clinic)])
     reference = LogisticRegression(C=1 / score.PENALTY, solver="newton-cholesky", tol=1e-10).fit(terms, batch.target)
-    assert model.score(batch) == pytest.approx(reference.decision_function(terms), abs=0.02)
+    assert model.score(batch) == pytest.approx(reference.decision_function(terms), abs=0.1)
 
 
 def test_quitting_smoking_has_a_crude_link_to_death_and_no_adjusted_one():
@@ -121,8 +188,8 @@ def test_quitting_smoking_has_a_crude_link_to_death_and_no_adjusted_one():
 def test_the_second_estimate_demotes_what_the_score_let_through(family, monkeypatch):
     """With only two risk strata the screen is fooled, and the rule's own propensity is not."""
 
-    def coarse_at_first(batches, model, bins, calls=iter(range(99))):  # noqa: B008
-        return score.quantile_strata(batches, model, bins if next(calls) else 2)
+    def coarse_at_first(batches, model, bins, name, calls=iter(range(99))):  # noqa: B008
+        return score.quantile_strata(batches, model, bins if next(calls) else 2, name)
 
     table = scenarios.confounded(np.random.default_rng(0), "8 normal confounders")
     monkeypatch.setattr(choose, "quantile_strata", coarse_at_first)

@@ -59,3 +59,9 @@ def test_a_dask_frame_stays_on_its_cluster(monkeypatch):
         assert len(held.retune(delta=0.01).findings)
         with pytest.raises(InputError, match="counts column"):
             discover(frame, **ROLES, counts="v")
+
+
+def test_numbers_that_are_categories_stay_names_in_parquet(tmp_path):
+    table = TABLE[["size", "y"]].astype({"size": "Int64"}).astype({"size": "category"})
+    table.to_parquet(tmp_path / "table.parquet")
+    pd.testing.assert_frame_equal(discover(tmp_path / "table.parquet", "y").rules, discover(table, "y").rules)
