@@ -91,6 +91,7 @@ def ratios(effects):
     found["Ten times the rows, exact: times slower (≤ 11)"] = whole_call(large) / exact
     found["Ten times the rows, F_R: times slower (≤ 11)"] = whole_call(large, family="ratio") / ratio
     found["Folding over the search (≤ 1)"] = folding_share(table, **roles(table))
+    found["The same with 50 strata (≤ 1)"] = folding_share(table, **roles(table, adjusted=True))
     return found
 
 

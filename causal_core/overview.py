@@ -26,7 +26,7 @@ from .table.roles import (
 from .table.values import label, typed
 
 Profiles = Mapping[Hashable, Profile]
-BARS = 16
+BARS, LEVELS_LISTED = 16, 4
 ROWS_TO_GUESS_FROM = 20_000
 RULES_IN_A_GUESS = 100_000
 _TARGET = re.compile(
@@ -63,14 +63,14 @@ def overview(profiles: Profiles) -> pd.DataFrame:
 
 
 def _values(profile: Profile) -> str:
-    if profile.histogram and profile.distinct > 5:
+    if profile.histogram and profile.distinct > LEVELS_LISTED:
         ends = (profile.value(end) for end in profile.histogram.values[[0, -1]])
         return " to ".join(f"{end:.5g}" if isinstance(end, float) else label(end) for end in ends)
     if profile.distinct > 1000:
         return "over 1,000 names"
-    common = sorted(profile.levels().items(), key=lambda level: -level[1] * (profile.distinct > 5))
-    shown = ", ".join(label(value)[:30] for value, _ in common[:5])
-    return f"{profile.distinct} names: {shown}, …" if profile.distinct > 5 else shown
+    common = sorted(profile.levels().items(), key=lambda level: -level[1] * (profile.distinct > LEVELS_LISTED))
+    shown = ", ".join(label(value)[:30] for value, _ in common[:LEVELS_LISTED])
+    return f"{profile.distinct} names: {shown}, …" if profile.distinct > LEVELS_LISTED else shown
 
 
 def _bars(profile: Profile) -> list[int]:
@@ -80,7 +80,7 @@ def _bars(profile: Profile) -> list[int]:
         width = (values[-1] - values[0]) / (BARS - 1e-9)
         bar = ((values - values[0]) / (np.ceil(2 * width) / 2 if profile.is_whole else width)).astype(int)
         return np.bincount(bar, profile.histogram.counts[finite]).astype(int).tolist()
-    if profile.histogram or profile.order:
+    if profile.histogram or profile.order or profile.distinct <= LEVELS_LISTED:
         return list(profile.levels().values())[:BARS]
     return sorted((profile.names or {}).values(), reverse=True)[:BARS]
 

@@ -30,8 +30,10 @@ _HELP = {
     "min_support": "A rule is shown only if at least this share of the rows satisfies it, and as many do not.",
     "max_length": "The most conditions in one rule. Longer rules find more, and make each rule harder to prove.",
 }
-# Where there is room, the controls stay in view while the page scrolls. The colours are those of config.toml.
-_STICKY = """<style>
+# Findings are the answer, so they read larger than other folds. Where there is room, the controls stay in view while
+# the page scrolls; their colours are those of config.toml.
+_STYLE = """<style>
+[class*="st-key-finding_"] summary p { font-size: 1.05rem; }
 .st-key-knobs { padding: 0.4rem 0; border-bottom: 1px solid #8883; background: light-dark(#ffffff, #14171c); }
 @media (min-width: 1100px) and (min-height: 600px) {
   div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; }
@@ -52,7 +54,7 @@ def heading(title: str) -> DeltaGenerator:
 def knobs(*, choose_method: bool = True) -> None:
     choices = workspace().choices
     family = FAMILIES[choices["family"]]
-    st.html(_STICKY)
+    st.html(_STYLE)
     row = st.container(key="knobs", horizontal=True, gap="small")
 
     def knob(name: str, label: str, options: Sequence[Any], show: Callable[[Any], str], width: int) -> DeltaGenerator:

@@ -69,7 +69,7 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
         _trace(
             "lines",
             line={"color": GREY, "width": 2.5},
-            name="Expected with no link",
+            name="No link",
             showlegend=True,
             **_segments(null, null, y - 9, y + 9),
         ),

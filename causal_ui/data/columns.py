@@ -37,7 +37,7 @@ def show_columns() -> None:
             for name in (*space.choices["actionable"], *space.choices["confounders"], space.choices["target"])
             if name is not None
         ]
-        if (name := st.selectbox("Column", in_use, width=360)) is not None:
+        if (name := st.selectbox("Column to change", in_use, width=360)) is not None:
             _treat(name)
     if (preview := st.expander("The first rows", key="preview", on_change="rerun")).open:
         preview.dataframe(space.dataset.frame.head(PREVIEW_ROWS), hide_index=True, alt="The first rows")

@@ -119,13 +119,13 @@ def test_the_server_refuses_more_data_than_it_may_hold(monkeypatch):
 
 def test_columns_can_be_cut_named_and_ordered():
     app = upload(visit("data"), mixed_table(0, rows=2000).drop(columns="grade"))
-    app = settled(widget(app.selectbox, "Column").select("size"))
+    app = settled(widget(app.selectbox, "Column to change").select("size"))
     app = settled(widget(app.multiselect, "Cut points: type one and press Enter").set_value(["3"]))
-    app = settled(widget(app.selectbox, "Column").select("colour"))
+    app = settled(widget(app.selectbox, "Column to change").select("colour"))
     app = settled(widget(app.multiselect, "Order: pick every level, lowest first").set_value(["red", "blue", "green"]))
     assert "size was cut at 3." in text(visit("rules", app))
     assert "`colour > blue` raises" in text(app)
-    app = settled(widget(visit("data", app).selectbox, "Column").select("size"))
+    app = settled(widget(visit("data", app).selectbox, "Column to change").select("size"))
     app = visit("rules", settled(widget(app.toggle, "Treat these numbers as names").set_value(True)))
     assert "size = 7" in set(app.session_state["workspace"].last_result.rules.rule)
 
