@@ -86,3 +86,18 @@ def roles(table):
 def has_false_rule(result):
     rules = result.rules
     return bool((rules.significant & rules.adjusted & ~rules.rule.str.contains("cause")).any())
+
+
+LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+
+
+def tic_tac_toe():
+    """Every board on which a game can end, when x moves first."""
+    ended, boards = {}, {"b" * 9}
+    for player in "xoxoxoxox":
+        boards = {board[:at] + player + board[at + 1 :] for board in boards for at in range(9) if board[at] == "b"}
+        won = {board for board in boards if any(all(board[at] == player for at in line) for line in LINES)}
+        ended |= dict.fromkeys(sorted(won), player == "x")
+        boards -= won
+    ended |= dict.fromkeys(sorted(boards), False)
+    return pd.DataFrame(map(list, ended)).add_prefix("s").assign(x_won=ended.values())

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.scenarios import tic_tac_toe
 from benchmarks.workloads import in_fresh_process, peak_megabytes, roles, seconds, workload
 from causal_core import discover
 
@@ -98,6 +99,7 @@ def ratios(effects):
 def main():
     table = pd.DataFrame({"two real rules": ratios(True), "pure noise": ratios(False)})
     print(table.to_string(float_format="{:.3g}".format))
+    print(f"Folding over the search, tic-tac-toe: {folding_share(tic_tac_toe(), target='x_won', max_length=3):.2g}")
     print("\nPeak memory of the whole process, MB (< 500)")
     for options in ({}, {"confounders": ["z"]}, {"family": "ratio"}, {"family": "four"}, {"family": "effect"}):
         print(f"  {options or 'exact'}: {in_fresh_process(process_peak, options):.0f}")

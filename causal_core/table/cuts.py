@@ -52,6 +52,6 @@ def _round_moments(seconds: float) -> Iterator[float]:
     for unit in "YMDhms":
         start = moment.astype(f"datetime64[{unit}]")
         yield from sorted(
-            (to_seconds(edge.astype("datetime64[s]")) for edge in (start, start + 1)),
+            (to_seconds(edge.astype("datetime64[s]")) for edge in (start, start + np.array(1, f"timedelta64[{unit}]"))),
             key=lambda edge: abs(edge - seconds),
         )

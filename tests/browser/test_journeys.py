@@ -85,7 +85,10 @@ def test_an_analyst_hands_over_a_report(visitor, tmp_path):
     assert finding in visitor.click("Find rules").text
 
     rules = pd.read_csv(io.BytesIO(visitor.download("rows as CSV")))
-    assert pd.read_excel(io.BytesIO(visitor.download("Excel workbook")), "Rules").rule.tolist() == rules.rule.tolist()
+    assert (
+        pd.read_excel(io.BytesIO(visitor.download("Excel workbook")), "Rules", engine="calamine").rule.tolist()
+        == rules.rule.tolist()
+    )
     with visitor.page.expect_download() as picture:
         visitor.page.locator(".modebar-btn").dispatch_event("click")
     assert Path(picture.value.path()).read_bytes().startswith(b"\x89PNG")

@@ -52,7 +52,7 @@ def test_analyze_prints_the_answer_in_each_format(run):
     assert [row["lower"] for row in printed["rules"]] == pytest.approx(expected.lower.tolist())
     assert [row["rule"] for row in printed["findings"]] == ["smoker = yes"]
     run(*words, "--output", "rules.xlsx")
-    pd.testing.assert_frame_equal(pd.read_excel("rules.xlsx", "Rules"), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(pd.read_excel("rules.xlsx", "Rules", engine="calamine"), expected, check_dtype=False)
 
 
 def test_json_keeps_tiny_numbers(run):

@@ -2,25 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.scenarios import LINES, tic_tac_toe
 from causal_core import discover
 from causal_core.examples import planted, whickham
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 
 PLANTED = {"coupon = yes", "channel = app & express = yes"}
-LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
-
-
-def tic_tac_toe():
-    """Every board on which a game can end, when x moves first."""
-    ended, boards = {}, {"b" * 9}
-    for player in "xoxoxoxox":
-        boards = {board[:at] + player + board[at + 1 :] for board in boards for at in range(9) if board[at] == "b"}
-        won = {board for board in boards if any(all(board[at] == player for at in line) for line in LINES)}
-        ended |= dict.fromkeys(sorted(won), player == "x")
-        boards -= won
-    ended |= dict.fromkeys(sorted(boards), False)
-    return pd.DataFrame(map(list, ended)).add_prefix("s").assign(x_won=ended.values())
 
 
 def test_the_findings_are_the_planted_rules():
