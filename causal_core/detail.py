@@ -17,7 +17,7 @@ from .families.bounds import Bound
 from .families.exact.tail import null_distribution, p_values
 from .findings.explainer import with_second_estimate
 from .language import Language
-from .panels import Panel, judge, to_frame
+from .panels import Panel, judge, rescaled, to_frame
 from .result import Result
 from .table.coding import matching
 
@@ -77,9 +77,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
 
     rows = to_frame(panels, search.language, values, mark_screened=False).iloc[place * len(panels) :][: len(panels)]
     scale = np.array([result.family.to_effect(panel.weight[place], result.rows) for panel in panels], float)
-    points = rows.assign(
-        **{name: (rows[name] - rows["null"]) * scale for name in ("statistic", "null", "lower", "upper")}
-    )
+    points = rescaled(rows, scale)
     tables = case.evidence.tables(np.array([place]))
     tables = tables if value == case.evidence.outcome else tables.for_other_value()
     rates, verdict = sums(tables), points.iloc[-1]
@@ -133,7 +131,7 @@ def _find(language: Language, rule: str | Sequence[str]) -> int:
 
 def _value_code(result: Result, wanted: Any) -> int:
     target = result.search.table.target
-    searched = [target.values[code] for code in target.in_use]
+    searched = target.searched
     if not (found := searched[-1:] if wanted is None else matching(wanted, searched)):
         raise InputError(f"The search did not include the target value {wanted!r}.")
     return target.values.index(found[0])

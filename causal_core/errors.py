@@ -2,6 +2,8 @@
 
 import difflib
 from collections.abc import Hashable, Iterable
+from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +12,13 @@ class InputError(ValueError):
 
 class Caution(str):
     """A note that bears on whether the answer can be trusted, so that pages show it beside the answer."""
+
+
+def require_whole(**ranges: tuple[Any, int, int]) -> None:
+    """Each argument is name=(value, least, most)."""
+    for name, (value, least, most) in ranges.items():
+        if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
+            raise InputError(f"{name} must be a whole number from {least} to {most:,}; it is {value!r}.")
 
 
 def require_columns(wanted: Iterable[Hashable], available: Iterable[Hashable]) -> None:

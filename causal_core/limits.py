@@ -3,6 +3,7 @@
 from .errors import InputError
 
 MAX_LENGTH = 6
+MAX_SEED = 2**63 - 1
 MAX_TRIALS = 100_000
 MAX_RULES = 2_000_000
 MAX_RESULT_ROWS = 8_000_000  # rules × target values × adjusted or not

@@ -122,3 +122,10 @@ def to_frame(
     if mark_screened:
         columns["screened"] = adjusted & ~interleaved([panel.estimated_again for panel in panels])
     return pd.DataFrame(columns, copy=False)
+
+
+def rescaled(rows: pd.DataFrame, scale: np.ndarray) -> pd.DataFrame:
+    """The rows with statistic, null and interval measured from the null expectation, times each row's scale."""
+    return rows.assign(
+        **{name: (rows[name] - rows["null"]) * scale for name in ("statistic", "null", "lower", "upper")}
+    )

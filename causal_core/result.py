@@ -11,7 +11,7 @@ import pandas as pd
 from .errors import InputError
 from .families import FAMILIES, Family
 from .families.bounds import Bound
-from .panels import interleaved, to_frame
+from .panels import interleaved, rescaled, to_frame
 from .progress import Listener, reporting
 from .search import Search, Verdicts
 from .settings import KNOBS, Settings
@@ -77,8 +77,7 @@ class Result:
 
     def on_effect_scale(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Some rows of `rules`, with statistic, null and interval as differences of rates in every family."""
-        scale, names = self.to_effect[rows.index], ["statistic", "null", "lower", "upper"]
-        return rows.assign(**{name: (rows[name] - rows["null"]) * scale for name in names})
+        return rescaled(rows, self.to_effect[rows.index])
 
     def detail(
         self, rule: str | Sequence[str], target_value: Any = None, *, progress: Listener | None = None

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-from .errors import InputError
-from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_TRIALS, refuse_above
+from .errors import InputError, require_whole
+from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_SEED, MAX_TRIALS, refuse_above
 
 FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal")
 BOUNDS = ("basic", "variance")
@@ -58,6 +58,11 @@ class Settings:
         """The columns that have a role."""
         return (self.target, *self.actionable, *self.confounders, *(() if self.counts is None else (self.counts,)))
 
+    @property
+    def named_columns(self) -> tuple[Hashable, ...]:
+        """Every column that the table must have."""
+        return (*self.columns, *self.cuts, *self.nominal, *self.orders)
+
     def _check_roles(self) -> None:
         if not self.actionable:
             raise InputError("Choose at least one actionable column: rules are built from those.")
@@ -84,10 +89,11 @@ class Settings:
             raise InputError(f"min_support must be a share from 0 to 0.5; it is {self.min_support!r}.")
         if self.family == "effect" and self.min_support == 0:
             raise InputError("F_e needs a minimum support (min_support) above 0. Raise it, or choose another family.")
-        for name, least, most in (("n_trials", 1, MAX_TRIALS), ("max_length", 1, MAX_LENGTH), ("seed", 0, 2**63 - 1)):
-            value = getattr(self, name)
-            if not (_is(Integral, value) and least <= value <= most):
-                raise InputError(f"{name} must be a whole number from {least} to {most:,}; it is {value!r}.")
+        require_whole(
+            n_trials=(self.n_trials, 1, MAX_TRIALS),
+            max_length=(self.max_length, 1, MAX_LENGTH),
+            seed=(self.seed, 0, MAX_SEED),
+        )
 
 
 def _is(kind: type, value: object) -> bool:

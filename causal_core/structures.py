@@ -6,14 +6,14 @@ eight cells, so the true answers are exact, and a sample of any size can be draw
 
 import itertools
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .errors import InputError
-from .limits import MAX_TOTAL_COUNT, refuse_above
+from .errors import InputError, require_whole
+from .limits import MAX_SEED, MAX_TOTAL_COUNT, refuse_above
 
 EDGES = {
     "chain": (("X", "Z"), ("Z", "Y")),
@@ -80,7 +80,7 @@ class Structure:
 
     def counts(self, rows: int, seed: int = 0) -> pd.DataFrame:
         """A sample as eight lines with a `count` column."""
-        _check_whole(rows=(rows, 1, MAX_TOTAL_COUNT), seed=(seed, 0, 2**63 - 1))
+        require_whole(rows=(rows, 1, MAX_TOTAL_COUNT), seed=(seed, 0, MAX_SEED))
         return _CELLS.assign(count=np.random.default_rng(seed).multinomial(rows, self.chances().ravel()))
 
 
@@ -101,7 +101,7 @@ def simulate(
     `direct` adds an effect of X on Y, and `noise_columns` adds fair coins N1, N2, … that affect nothing.
     The rows are those of `Structure.counts` with the same seed, shuffled.
     """
-    _check_whole(rows=(rows, 1, MAX_ROWS), noise_columns=(noise_columns, 0, MAX_NOISE_COLUMNS))
+    require_whole(rows=(rows, 1, MAX_ROWS), noise_columns=(noise_columns, 0, MAX_NOISE_COLUMNS))
     refuse_above(MAX_CELLS, rows * (3 + noise_columns), "cells", "Ask for fewer rows or noise columns.")
     counts = Structure(structure, coin_x, coin_z, coin_y, noise, direct).counts(rows, seed)["count"]
     random = np.random.default_rng([seed, 1])
@@ -109,9 +109,3 @@ def simulate(
     columns = {name: _CELLS[name].to_numpy()[cells] for name in _CELLS}
     columns |= {f"N{number + 1}": random.integers(0, 2, rows) for number in range(noise_columns)}
     return pd.DataFrame(columns, copy=False)
-
-
-def _check_whole(**limits: tuple[int, int, int]) -> None:
-    for name, (value, least, most) in limits.items():
-        if not (isinstance(value, Integral) and least <= value <= most):
-            raise InputError(f"{name} must be a whole number from {least} to {most:,}; it is {value!r}.")

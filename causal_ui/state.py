@@ -47,6 +47,11 @@ class Workspace:
     def file_name(self) -> str:
         return self.dataset.title if self.reading else "data.csv"
 
+    @property
+    def variables(self) -> list[Any]:
+        """The table's columns, but for the counts."""
+        return [name for name in self.dataset.frame.columns if name != self.choices["counts"]]
+
     def survey(self) -> Survey:
         settings = self.settings()
         return self.remember("survey", _roles(settings), lambda: survey(self.dataset.frame, settings))

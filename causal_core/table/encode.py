@@ -70,7 +70,7 @@ class Survey:
 
 def survey(data: Any, settings: Settings) -> Survey:
     source = open_source(data)
-    require_columns([*settings.columns, *settings.cuts, *settings.nominal, *settings.orders], source.columns)
+    require_columns(settings.named_columns, source.columns)
     columns = list(source.columns)
     identifiers = [name for name in columns if named_like_identifier(name) and columns.count(name) == 1]
     names = list(dict.fromkeys([*settings.columns, *identifiers]))

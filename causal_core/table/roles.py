@@ -104,6 +104,10 @@ class Target:
     in_use: tuple[int, ...]
 
     @property
+    def searched(self) -> list[Any]:
+        return [self.values[code] for code in self.in_use]
+
+    @property
     def outcomes(self) -> tuple[int, ...]:
         """The codes to test. The two values of a two-valued target are one test, made on the second."""
         return (1,) if len(self.values) == 2 else self.in_use

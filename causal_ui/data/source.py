@@ -211,9 +211,7 @@ def _apply(saved: Analysis) -> None:
         _read(again)
         st.session_state["upload"] = again
     space, settings = workspace(), saved.settings
-    require_columns(
-        [*settings.columns, *settings.cuts, *settings.nominal, *settings.orders], space.dataset.frame.columns
-    )
+    require_columns(settings.named_columns, space.dataset.frame.columns)
     space.choices.update(vars(settings))
     space.graph, space.roles_are_a_guess = saved.graph, False
     st.toast("The saved settings are loaded.")

@@ -28,7 +28,7 @@ def edit_graph() -> None:
         placeholder=hint,
         **showing("graph_text", space.graph, set_graph),
     )
-    names = [name for name in space.dataset.frame.columns if name != space.choices["counts"]]
+    names = space.variables
     left, right = st.columns(2)
     cause = left.selectbox("Cause", names, index=None, placeholder="Pick one")
     effects = right.multiselect(

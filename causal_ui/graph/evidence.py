@@ -17,11 +17,6 @@ from .editor import draw, set_graph
 COLUMNS_AT_FIRST = 12
 
 
-def _columns() -> list[Hashable]:
-    space = workspace()
-    return [name for name in space.dataset.frame.columns if name != space.choices["counts"]]
-
-
 def _method(names: Sequence[Hashable], key: str) -> str:
     """Fisher's z is offered first where every column is a measurement."""
     known = [profiles()[name] for name in names if name in profiles()]
@@ -73,7 +68,7 @@ def test_graph() -> None:
 
 
 def test_one() -> None:
-    space, names = workspace(), _columns()
+    space, names = workspace(), workspace().variables
     with st.container(horizontal=True):
         first = [name for name in (*space.choices["actionable"][:1], space.choices["target"]) if name in names]
         names = list(dict.fromkeys([*first, *names]))
@@ -99,7 +94,9 @@ def suggest() -> None:
         if name is not None
     ]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = st.multiselect("Columns", _columns(), roles[:COLUMNS_AT_FIRST], max_selections=MAX_COLUMNS, wrap=True)
+        names = st.multiselect(
+            "Columns", workspace().variables, roles[:COLUMNS_AT_FIRST], max_selections=MAX_COLUMNS, wrap=True
+        )
         method = _method(names, "learn_method")
         asked = st.button("Suggest a graph", disabled=len(names) < 2)
     key = names, method, counts

@@ -15,7 +15,7 @@ from ..text import escape
 def measured() -> list[str]:
     space = workspace()
     latent = read_graph(space.graph).latent
-    return [name for name in space.dataset.frame.columns if name != space.choices["counts"] and name not in latent]
+    return [name for name in space.variables if name not in latent]
 
 
 def check() -> tuple[Adjustment, list[str]]:

@@ -90,7 +90,7 @@ def _target_value(result: Result) -> object:
     target = result.search.table.target
     if len(target.in_use) < 2:
         return None
-    values = [target.values[code] for code in target.in_use]
+    values = target.searched
     return st.selectbox(
         "Target value", values, index=values.index(Ranking.leading_value(result)), format_func=label, width=180
     )

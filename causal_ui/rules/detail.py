@@ -32,7 +32,7 @@ def rule_builder(result: Result) -> None:
         conditions = st.multiselect(
             "Conditions", result.search.language.conditions, max_selections=result.settings.max_length, select_all=False
         )
-        values = [target.values[code] for code in target.in_use]
+        values = target.searched
         value = st.selectbox("For the target value", values, format_func=label, width=180) if len(values) > 1 else None
         st.button("Test this rule", disabled=not conditions, on_click=open_rule, args=(conditions, value))
 
