@@ -18,6 +18,7 @@ class Tiered:
         self._steps_left = STEPS_BEFORE_COMPILING
 
     def __call__(self, *arguments: Any, steps: float) -> Any:
+        if self._compiled.signatures or steps > self._steps_left:
+            return self._compiled(*arguments)  # small calls on other threads need not wait for this compilation
         self._steps_left -= int(steps)
-        ready = self._steps_left < 0 or self._compiled.signatures
-        return (self._compiled if ready else self._plain)(*arguments)
+        return self._plain(*arguments)

@@ -60,7 +60,7 @@ class Language:
         self.columns = tuple(columns)
         self.size = check_size(columns, max_length)
         terms = [(0, 0, 255), *((index, 0, column.size - 1) for index, column in enumerate(columns))]
-        self._term_texts: list[str | None] = [None] * len(terms)
+        term_texts: list[str | None] = [None] * len(terms)
         # A factor is all the terms of one column and one length: (column, length, first term, number of terms).
         factors = [(-1, 0, ALWAYS, 1)]
         for index, column in enumerate(columns):
@@ -68,7 +68,7 @@ class Language:
                 if stretches:
                     factors.append((index, length, len(terms), len(stretches)))
                     terms += [(index, low, high) for low, high in stretches]
-                    self._term_texts += [
+                    term_texts += [
                         column.between(low, high) if column.ordered else column.describe(low) for low, high in stretches
                     ]
         self.terms = Terms(*np.array(terms, np.int32).T.copy())
@@ -85,6 +85,9 @@ class Language:
             factor = blocks[:, slot][self.block_of]
             place, digit = np.divmod(place, term_count[factor])
             self.rules[:, slot] = first_term[factor] + digit
+        words = pa.array(term_texts, pa.large_string())
+        parts, joint = [words.take(slot) for slot in self.rules.T], pa.scalar(" & ", pa.large_string())
+        self.texts: pa.Array = pc.binary_join_element_wise(*parts, joint, null_handling="skip")
 
     @cached_property
     def _margins(self) -> tuple[np.ndarray, np.ndarray]:
@@ -102,12 +105,6 @@ class Language:
         return margins[used], index
 
     @cached_property
-    def texts(self) -> pa.Array:
-        words = pa.array(self._term_texts, pa.large_string())
-        parts = [words.take(slot) for slot in self.rules.T]
-        return pc.binary_join_element_wise(*parts, pa.scalar(" & ", pa.large_string()), null_handling="skip")
-
-    @cached_property
     def conditions(self) -> list[str]:
         """The single conditions, in the order in which a rule's text lists them."""
         found = []
@@ -119,13 +116,13 @@ class Language:
                 found += [column.describe(code) for code in range(len(column.labels))]
         return found
 
-    def stretches(self, rule: int) -> list[tuple[int, int, int, int]]:
-        """For each column of a rule: its position, the lowest and highest code that pass, and the code for missing."""
-        terms = [term for term in self.rules[rule] if term != ALWAYS]
-        found = zip(
-            *(part[terms].tolist() for part in (self.terms.column, self.terms.low, self.terms.high)), strict=True
-        )
-        return [(column, low, high, self.columns[column].size) for column, low, high in found]
+    @cached_property
+    def stretches(self) -> np.ndarray:
+        """For each term: its column, the lowest and highest code that pass, and the code for missing. −1 is none."""
+        missing = np.array([column.size if column.has_missing else -1 for column in self.columns])
+        found = np.column_stack([self.terms.column, self.terms.low, self.terms.high, missing[self.terms.column]])
+        found[ALWAYS] = -1
+        return found
 
     def tests_per_rule(self) -> np.ndarray:
         """What δ is divided by for each rule: the lengths in use times the distinct tests of its own length."""

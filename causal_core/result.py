@@ -12,7 +12,7 @@ from .errors import InputError
 from .families import FAMILIES, Family
 from .families.bounds import Bound
 from .panels import interleaved, rescaled, to_frame
-from .progress import Listener, reporting
+from .progress import Listener, reporting, stage
 from .search import Search, Verdicts
 from .settings import KNOBS, Settings
 
@@ -37,7 +37,9 @@ class Result:
     def of(search: Search, settings: Settings) -> "Result":
         verdicts, table = search.run(settings), search.table
         panels = verdicts.panels
-        rules = to_frame(panels, search.language, table.target.values, mark_screened=table.adjustment.kind == "score")
+        with stage("Listing the rules"):
+            scored = table.adjustment.kind == "score"
+            rules = to_frame(panels, search.language, table.target.values, mark_screened=scored)
         findings = rules.iloc[[place * len(panels) + index for place, index in verdicts.findings]]
         return Result(
             rules, findings, [*table.notes, *_coverage_notes(verdicts), *verdicts.notes], settings, search, verdicts

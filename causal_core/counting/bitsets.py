@@ -1,14 +1,11 @@
 """Count the rows of each rule in each group: 64 rows to a word, sorted by group."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic, overload
 
 from ..jit import Tiered
 from ..language import ALWAYS, Terms
 from ..progress import in_parallel, slices
+from .words import WORD, between, popcount
 
 WORDS_PER_TASK = 20_000_000
 
@@ -24,65 +21,83 @@ def count_rows(
 ) -> np.ndarray:
     """A rules × groups array. Lines whose group is `groups` are not counted."""
     lines, segment, planes = _by_binary_digit(group, weights)
-    segment = segment.astype(np.min_scalar_type((groups + 1) * planes))
-    sizes = np.bincount(segment, minlength=groups * planes)[: groups * planes]
-    order = np.argsort(segment, kind="stable")[: sizes.sum()]
-    filled = np.flatnonzero(sizes)
-    sizes = sizes[filled]
-    # Each segment starts on a word of its own; the slots in between are masked out.
-    starts = np.append(0, np.cumsum(-(-sizes // 64)))
-    slots = np.arange(len(order)) + np.repeat(starts[:-1] * 64 - np.cumsum(sizes) + sizes, sizes)
-    line_at, real = np.zeros(starts[-1] * 64, np.intp), np.zeros(starts[-1] * 64, bool)
-    line_at[slots], real[slots] = order if lines is None else lines[order], True
-
-    used = np.bincount(rules.ravel(), minlength=1) > 0
-    used[ALWAYS] = True
-    bits = _pack(codes, line_at, real, terms, np.flatnonzero(used))
-    rules = (np.cumsum(used, dtype=np.int32) - 1)[rules]
+    line_at, real, starts, filled = _sort(lines, segment, groups * planes, steps=4 * len(lines))
+    steps = len(line_at) * min(len(codes), rules.size)
+    bits, rules = _pack(codes, line_at, real, terms.column, terms.low, terms.high, rules, steps=steps)
     counts: np.ndarray = np.zeros((len(rules), groups), dtype)
-    words, (group_of, shift) = int(starts[-1]) + len(filled), np.divmod(filled, planes)
+    words, (group_of, shift) = len(real) + len(filled), np.divmod(filled, planes)
 
     def count(part: slice) -> None:
-        steps = (part.stop - part.start) * words * 3
-        _count(bits, rules[part], starts.astype(np.uint64), group_of, shift, counts[part], steps=steps)
+        _count(bits, rules[part], starts, group_of, shift, counts[part], steps=(part.stop - part.start) * words * 3)
 
     in_parallel(count, slices(len(rules), WORDS_PER_TASK // (words + 1)))
     return counts
 
 
-def _by_binary_digit(group: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray | None, np.ndarray, int]:
+def _by_binary_digit(group: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, int]:
     """A line of weight 5 enters twice: in a segment that counts 1 each, and in one that counts 4 each."""
     if weights is None:
-        return None, group, 1
+        return np.arange(len(group), dtype=np.uint32), group.astype(np.uint32), 1
     planes = int(weights.max(initial=1)).bit_length()
-    digit, lines = np.nonzero([weights & (1 << plane) != 0 for plane in range(planes)])
-    return lines, group[lines].astype(np.intp) * planes + digit, planes
+    digit, lines = np.array(np.nonzero([weights & (1 << plane) != 0 for plane in range(planes)]), np.uint32)
+    return lines, group[lines].astype(np.uint32) * planes + digit, planes
 
 
-def _pack(codes: np.ndarray, line_at: np.ndarray, real: np.ndarray, terms: Terms, used: np.ndarray) -> np.ndarray:
-    bits = np.empty((len(used), len(real) // 8), np.uint8)
-    bits[ALWAYS] = np.packbits(real)
-    columns = terms.column[used]
-    for column in np.unique(columns[1:]):
-        in_slots = codes[column].take(line_at)
-        for row in 1 + np.flatnonzero(columns[1:] == column):
-            low, high = np.uint8(terms.low[used[row]]), np.uint8(terms.high[used[row]])
-            bits[row] = np.packbits(in_slots - low <= high - low) & bits[ALWAYS]  # codes below `low` wrap around
-    return bits.view(np.uint64)
+@Tiered
+def _sort(lines: np.ndarray, segment: np.ndarray, segments: int) -> tuple[np.ndarray, ...]:
+    """The line in each slot, the bits of the slots in use, and the first word and the number of each filled segment.
+
+    Each segment starts on a word of its own. Lines beyond the last segment are left out.
+    """
+    sizes = np.zeros(segments, np.int64)
+    for own in segment:
+        if own < segments:
+            sizes[own] += 1
+    filled, next_slot, words = np.flatnonzero(sizes), np.empty(segments, np.uint32), 0
+    starts = np.zeros(len(filled) + 1, np.uint64)
+    real = np.full(len(lines) // WORD + len(filled), ~np.uint64(0))
+    for index, own in enumerate(filled):
+        next_slot[own] = words * WORD
+        starts[index + 1] = words = words + (sizes[own] + WORD - 1) // WORD
+        real[words - 1] >>= np.uint64(-sizes[own] % WORD)
+    line_at = np.zeros(words * WORD, np.uint32)
+    for entry, own in enumerate(segment):
+        if own < segments:
+            line_at[next_slot[own]] = lines[entry]
+            next_slot[own] += 1
+    return line_at, real[:words], starts, filled
 
 
-def popcount(word: Any) -> int:
-    return int(word).bit_count()
-
-
-@intrinsic
-def _popcount_instruction(_: Any, word: Any) -> Any:
-    return types.int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-@overload(popcount)
-def _compiled_popcount(word):  # type: ignore[no-untyped-def]  # numba wants both signatures bare
-    return lambda word: _popcount_instruction(word)
+@Tiered
+def _pack(
+    codes: np.ndarray,
+    line_at: np.ndarray,
+    real: np.ndarray,
+    column: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    rules: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row of bits for each term that the rules use, and the rules in terms of those rows."""
+    row_of, renamed, rows = np.zeros(len(column), np.int32), np.zeros_like(rules), 1
+    for rule in range(len(rules)):
+        for slot in range(rules.shape[1]):
+            term = rules[rule, slot]
+            if term != ALWAYS and not row_of[term]:
+                row_of[term], rows = rows, rows + 1
+            renamed[rule, slot] = row_of[term]
+    bits, in_slots, gathered = np.empty((rows, len(real)), np.uint64), np.empty(len(line_at), np.uint8), -1
+    for word in range(len(real)):
+        bits[ALWAYS, word] = real[word]
+    for term in np.flatnonzero(row_of):
+        if column[term] != gathered:
+            gathered, source = column[term], codes[column[term]]
+            for slot in range(len(line_at)):
+                in_slots[slot] = source[line_at[slot]]
+        row, least, most = bits[row_of[term]], np.uint8(low[term]), np.uint8(high[term])
+        for word in range(len(real)):
+            row[word] = between(in_slots, word, least, most) & real[word]
+    return bits, renamed
 
 
 @Tiered

@@ -40,9 +40,9 @@ def has_value(outcome: int, batch: Batch) -> np.ndarray:
 
 def layers(batch: Batch, response: Response, strata: Strata) -> np.ndarray:
     """Two groups to a stratum: first its lines that answer no, then those that answer yes. The others come last."""
-    stratum = strata.assign(batch).astype(np.min_scalar_type(2 * strata.size + 2))
-    answer = response(batch)
-    return np.where((answer < 2) & (stratum < strata.size), 2 * stratum + answer, 2 * strata.size).astype(stratum.dtype)
+    dtype, last = np.min_scalar_type(4 * strata.size + 2), 2 * strata.size
+    stratum, answer = strata.assign(batch).astype(dtype), response(batch).astype(dtype)
+    return np.minimum(2 * stratum + answer + (answer >> 1) * last, last).astype(np.min_scalar_type(last + 2))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from ..counting.evidence import Evidence, Response, Strata
 from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
 from ..progress import each, stage
-from ..strata.crossing import by_rule
+from ..strata.crossing import by_rules
 from .selection import MAX_FINDINGS, Strengths, fold
 
 
@@ -90,7 +90,7 @@ class Explainer:
         language = self._evidence.language
         rules = language.with_complement(rule)
         if (first := int(rules[0])) not in self._own_evidence:
-            strata = self._own_strata(self._evidence.outcome, by_rule(language.stretches(first)).assign)
+            strata = self._own_strata(self._evidence.outcome, by_rules(language, [first]).assign)
             self._own_evidence[first] = replace(self._evidence, strata=strata, rules=rules)
         return replace(
             like, evidence=self._own_evidence[first], which=np.arange(len(rules)), divisor=self._divisor[rules]

@@ -8,12 +8,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy.special import ndtri
 
 from ..counting.evidence import Evidence
-from ..families.exact.approximate import z_scores
-from ..strata.crossing import by_rule, cross
+from ..families.exact.approximate import EFFORT, all_z_scores, z_scores
+from ..strata.crossing import by_rules, cross
 
 MAX_FINDINGS = 20
 MAX_ROUNDS = 6
@@ -35,7 +34,7 @@ class Strengths:
         """The evidence once the kept rules join the strata; None when those can tell nothing, or are too many."""
         if kept and kept not in self._given:
             base = self.evidence
-            parts = [base.strata, *(by_rule(base.language.stretches(rule)) for rule in sorted(kept))]
+            parts = [base.strata, by_rules(base.language, sorted(kept))]
             crossing = cross(base.batches, parts, varying=base.outcome)
             self._given[kept] = replace(base, strata=crossing.strata) if crossing and len(crossing.keys) else None
         return self._given[kept] if kept else self.evidence
@@ -46,27 +45,32 @@ class Strengths:
         def compute(new: np.ndarray) -> np.ndarray:
             if (evidence := self.within(kept)) is None:
                 return np.full(len(new), np.nan)
-            return z_scores(replace(evidence, rules=new)) if kept else z_scores(evidence, new)
+            return replace(evidence, rules=new).evaluate(z_scores, effort=EFFORT)
 
-        return self._remembered(kept, rules, compute)
+        return self._remembered(kept, rules, compute) if kept else self.evidence.remember(all_z_scores)[rules]
 
     def share(self, rules: np.ndarray, finding: int) -> np.ndarray:
         """The part of each rule's excess that it would have if it only went along with the finding."""
         base = self.evidence
 
         def compute(new: np.ndarray) -> np.ndarray:
-            along = replace(base, rules=new, instead=by_rule(base.language.stretches(finding)).assign).sums.excess
+            along = replace(base, rules=new, instead=by_rules(base.language, [finding]).assign).sums.excess
             excess = base.sums.excess
             return excess[finding] / base.sums.weight[finding] * along / np.where(excess[new] == 0, np.inf, excess[new])
 
         return self._remembered(finding, rules, compute)
 
     def _remembered(self, key: Hashable, rules: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        known, values = self._known.get(key, (rules[:0], np.empty(0)))
-        if len(new := np.sort(rules[~np.isin(rules, known, kind="table")])):
-            order = np.argsort(np.append(known, new), kind="stable")
-            self._known[key] = known, values = np.append(known, new)[order], np.append(values, compute(new))[order]
-        return values[np.searchsorted(known, rules)]
+        if key not in self._known:
+            new = np.sort(rules)
+            self._known[key] = new, compute(new)
+        known, values = self._known[key]
+        places = np.searchsorted(known, rules)
+        if len(new := np.sort(rules[known.take(places, mode="clip") != rules])):
+            gaps = np.searchsorted(known, new)
+            self._known[key] = known, values = np.insert(known, gaps, new), np.insert(values, gaps, compute(new))
+            places = np.searchsorted(known, rules)
+        return values[places]
 
     @property
     def is_large(self) -> bool:
@@ -101,13 +105,15 @@ class _Selection:
         signed = np.nan_to_num(strengths.of(rules, frozenset()))
         self.sign, self.own = np.where(signed < 0, -1, 1), np.abs(signed)
         self.needed = -ndtri(level / 2)
+        self._shares: dict[int, np.ndarray] = {}
 
     def given(self, kept: Sequence[int]) -> frozenset[int]:
         return frozenset(self.rules[list(kept)].tolist())
 
     def shares(self, positions: np.ndarray, kept: Sequence[int]) -> np.ndarray:
-        shares = [self.strengths.share(self.rules[positions], int(self.rules[finding])) for finding in kept]
-        return np.reshape(shares, (len(kept), len(positions))).round(9)
+        for finding in set(kept) - set(self._shares):
+            self._shares[finding] = self.strengths.share(self.rules, int(self.rules[finding])).round(9)
+        return np.array([self._shares[finding][positions] for finding in kept]).reshape(len(kept), len(positions))
 
     def clearing(self, positions: np.ndarray, kept: Sequence[int]) -> np.ndarray:
         """Those that clear their level given the kept rules, or have little to do with them; the best first."""
@@ -121,7 +127,7 @@ class _Selection:
         ranked = positions[np.argsort(-margin, kind="stable")]
         if (tied := np.count_nonzero(margin == margin.max(initial=-np.inf))) > 1:
             language, top = self.strengths.evidence.language, ranked[:tied]
-            by_text = pc.rank(language.texts.take(self.rules[top])).to_numpy()
+            by_text = language.texts.take(self.rules[top]).to_pylist()
             ranked[:tied] = top[np.lexsort([by_text, ~self.raises[top], language.lengths[self.rules[top]]])]
         return ranked
 

@@ -1,5 +1,6 @@
 """Strata as the combinations of some codes that occur in the table."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,9 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..counting.evidence import Strata
+from ..jit import Tiered
+from ..language import Language
 from ..limits import MAX_STRATA
 from ..table.encode import Batch
 from ..table.shards import Shards
+
+KEYS_PER_LINE = 64  # up to this many possible keys for each line, a table of them all is quicker than hashing
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Crossing:
 
     def _assign(self, batch: Batch) -> np.ndarray:
         keys, absent = _keys(self.parts, batch), len(self.keys)
-        if (span := _span(self.parts)) <= len(keys):
+        if (span := _span(self.parts)) <= KEYS_PER_LINE * len(keys):
             table = np.full(span, absent, np.min_scalar_type(absent))
             table[self.keys] = np.arange(absent)
             return table.take(keys)
@@ -54,12 +59,12 @@ def cross(batches: Shards, parts: Sequence[Strata], *, varying: int | None = Non
 
 
 def _span(parts: Sequence[Strata]) -> int:
-    return np.prod([part.size for part in parts], dtype=object)
+    return math.prod(part.size for part in parts)
 
 
 def _keys(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
-    keys: np.ndarray = np.zeros(len(batch.target), np.int32 if _span(parts) < 2**30 else np.int64)
-    for part in parts:
+    keys = parts[0].assign(batch).astype(np.int64)
+    for part in parts[1:]:
         keys *= part.size
         keys += part.assign(batch)
     return keys
@@ -69,22 +74,43 @@ def _occurring(parts: Sequence[Strata], varying: int | None, batch: Batch) -> np
     keys = 2 * _keys(parts, batch)
     if varying is not None:
         keys += batch.target == varying
-    return np.flatnonzero(np.bincount(keys)) if _span(parts) <= len(keys) else np.unique(keys).astype(np.int64)
+    if _span(parts) > KEYS_PER_LINE * len(keys):
+        return np.unique(keys)
+    seen = np.zeros(2 * _span(parts), bool)
+    seen[keys] = True
+    return np.flatnonzero(seen)
 
 
 def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.union1d(left, right)[: 2 * MAX_STRATA + 1]
 
 
-def _holds(conditions: list[tuple[int, int, int, int]], batch: Batch) -> np.ndarray:
-    holds, missing = np.ones(len(batch.target), bool), np.zeros(len(batch.target), bool)
-    for column, low, high, absent in conditions:
-        codes = batch.actionable[column]
-        holds &= (codes >= low) & (codes <= high)
-        missing |= codes == absent
-    return holds.view(np.uint8) + 2 * missing.view(np.uint8)
+def by_rules(language: Language, rules: Sequence[int]) -> Strata:
+    """A digit for each rule: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
+    conditions = language.stretches[language.rules[list(rules)]]
+    radix = 2 + (conditions[..., 3] >= 0).any(axis=1)
+    return Strata(math.prod(radix.tolist()), partial(_digits_of, conditions, radix))
 
 
-def by_rule(conditions: list[tuple[int, int, int, int]]) -> Strata:
-    """0 where a rule fails, 1 where it holds and 2 where one of its columns is missing."""
-    return Strata(3, partial(_holds, conditions))
+def _digits_of(conditions: np.ndarray, radix: np.ndarray, batch: Batch) -> np.ndarray:
+    return _digits(batch.actionable, conditions, radix, steps=len(batch.target) * conditions.size)
+
+
+@Tiered
+def _digits(codes: np.ndarray, conditions: np.ndarray, radix: np.ndarray) -> np.ndarray:
+    keys, digit = np.zeros(codes.shape[1], np.int64), np.empty(codes.shape[1], np.uint8)
+    for rule in range(len(conditions)):
+        digit[:] = 1
+        for slot in range(conditions.shape[1]):
+            column, low, high, missing = conditions[rule, slot]
+            if column >= 0:
+                own, least, most = codes[column], np.uint8(low), np.uint8(high)
+                for line in range(len(own)):
+                    digit[line] &= np.uint8(2 + ((own[line] >= least) & (own[line] <= most)))
+            if missing >= 0:
+                for line in range(len(digit)):
+                    digit[line] = 2 if codes[column, line] == missing else digit[line]
+        base = radix[rule]
+        for line in range(len(keys)):
+            keys[line] = keys[line] * base + digit[line]
+    return keys

@@ -1,70 +1,107 @@
 """Quick stand-ins for the exact tail: a close estimate, and bounds that are certain."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from scipy.special import log_ndtr
 
 from ...counting.evidence import Evidence
-from ...counting.tables import Tables, dot, sums
+from ...counting.tables import Sums, Tables, sums
+from ...jit import Tiered
+
+EFFORT = 0.3  # of a saddlepoint, against a NumPy formula
 
 
-def z_scores(evidence: Evidence, which: np.ndarray | None = None) -> np.ndarray:
+def z_scores(tables: Tables) -> np.ndarray:
     """The signed normal score with the same tail as each rule's ΣA; NaN where ΣA cannot vary."""
-    which = np.arange(len(evidence.rules)) if which is None else which
-    excess, variance, third = (
-        part[which] for part in (evidence.sums.excess, evidence.sums.variance, evidence.sums.third_moment)
-    )
+    return _z_scores(sums(tables), lambda far: _saddlepoints(tables.take(far)))
+
+
+def all_z_scores(evidence: Evidence) -> np.ndarray:
+    """The same for a whole search. Its sums are at hand, so only the rules far out need their tables again."""
+    return _z_scores(evidence.sums, lambda far: evidence.evaluate(_saddlepoints, far, effort=EFFORT))
+
+
+def _z_scores(totals: Sums, saddlepoints: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    sign, variance = np.sign(totals.excess), totals.variance
     sigma = np.sqrt(np.where(variance > 0, variance, np.nan))
-    z = np.maximum(np.abs(excess) - 0.5, 0) / sigma
-    far = np.flatnonzero((z > 2.5) | ((z > 0.5) & (variance < 10)))
+    z = np.maximum(np.abs(totals.excess) - 0.5, 0) / sigma
+    far = np.flatnonzero(z > np.where(variance < 10, 0.5, 2.5))
     # Near the middle of a wide distribution the normal curve is close enough, once corrected for skew.
-    z = np.maximum(z - np.sign(excess) * third / (sigma * variance) * (z**2 - 1) / 6 * (variance >= 10), 0)
+    z = np.maximum(z - sign * totals.third_moment / (sigma * variance) * (z**2 - 1) / 6 * (variance >= 10), 0)
     if len(far):
-        z[far] = evidence.evaluate(_saddlepoint, which[far])
-    return np.sign(excess) * z
+        z[far] = saddlepoints(far)
+    return sign * z
 
 
-def _saddlepoint(tables: Tables) -> np.ndarray:
-    """Barndorff-Nielsen's r*, from the common odds ratio that makes ΣA's mean its observed value, less a half."""
-    totals = sums(tables)
-    beyond, variance = np.abs(totals.excess) - 0.5, totals.variance
-    # Take whichever target value the rule raises, so that the odds ratio is above 1.
-    raised = np.where(totals.excess < 0, tables.n - tables.events, tables.events)
-    margins = tables.n1, tables.n0, raised, tables.n - raised
-    # A stratum whose A cannot vary becomes a table too small to matter.
-    free = (margins[0] * margins[1]) * (margins[2] * margins[3]) > 0
-    n1, n0, k, others = (np.where(free, margin, 1e-12) for margin in margins)
-    n = n1 + n0
-    expected = n1 * k / n
+def _saddlepoints(tables: Tables) -> np.ndarray:
+    return _each_saddlepoint(tables.inside, tables.present, tables.margin_of, steps=50 * tables.inside.size)
+
+
+@Tiered
+def _each_saddlepoint(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray) -> np.ndarray:
+    found, (n1, events, n, a) = np.empty(len(inside)), _four_rows(inside.shape[1])
+    for rule in range(len(inside)):
+        margins, free, excess = present[margin_of[rule]], 0, 0.0
+        for stratum in range(inside.shape[1]):
+            a[free], events[free] = inside[rule, stratum, 1], margins[stratum, 1]
+            n1[free], n[free] = a[free] + inside[rule, stratum, 0], events[free] + margins[stratum, 0]
+            free += n1[free] * (n[free] - n1[free]) * events[free] * (n[free] - events[free]) > 0
+        for stratum in range(free):
+            excess += a[stratum] - n1[stratum] * events[stratum] / n[stratum]
+        if excess < 0:  # take the target value that the rule raises, so that the odds ratio is above 1
+            for stratum in range(free):
+                events[stratum] = n[stratum] - events[stratum]
+        found[rule] = _saddlepoint(n1[:free], events[:free], n[:free], abs(excess) - 0.5, a[:free])
+    return found
+
+
+@register_jitable
+def _four_rows(size: int) -> tuple[np.ndarray, ...]:
+    return np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+
+
+@register_jitable(fastmath={"reassoc", "contract", "arcp", "nsz"}, error_model="numpy")
+def _saddlepoint(n1: np.ndarray, k: np.ndarray, n: np.ndarray, beyond: float, a: np.ndarray) -> float:
+    """Barndorff-Nielsen's r*, from the common odds ratio that puts ΣA's mean `beyond` its expectation.
+
+    Each stratum has n rows, n1 of them in the rule and k with the target value. `a` is room for its fitted A.
+    """
+    wanted, variance, free_variance = beyond, 0.0, 0.0
+    for at in range(len(n)):
+        expected = n1[at] * k[at] / n[at]
+        spread = expected * (n[at] - n1[at]) * (n[at] - k[at]) / n[at]
+        wanted, variance = wanted + expected, variance + spread / (n[at] - 1)
+        free_variance += spread / n[at]
     # Margins that are fixed rather than free widen each stratum by n / (n − 1); this makes matched pairs exact too.
-    widening = variance / dot(expected, n0 * others / n**2)
-    flat, linear, square, both = (n0 - k) ** 2, 2 * (n1 * n0 + k * others), (n1 - k) ** 2, n1 + k
+    widening = variance / free_variance
 
-    log_odds, wanted = widening * np.log1p(beyond / variance), expected.sum(axis=0) + beyond
+    log_odds = widening * math.log1p(beyond / variance)
     for _ in range(60):
-        odds = np.exp(log_odds)
-        root = np.sqrt(flat + odds * (linear + odds * square))
-        a = (2 * odds) * (n1 * k) / (n + both * (odds - 1) + root)
-        b, c = n1 - a, k - a
-        slope, gap = odds * dot(b, c / root), wanted - a.sum(axis=0)
-        unsettled = gap**2 > 1e-3 * slope
-        if not unsettled.any():
+        odds, slope, gap = math.exp(log_odds), 0.0, wanted
+        for at in range(len(n)):
+            n0, linear = n[at] - n1[at], 2 * (n1[at] * (n[at] - n1[at]) + k[at] * (n[at] - k[at]))
+            root = math.sqrt((n0 - k[at]) ** 2 + odds * (linear + odds * (n1[at] - k[at]) ** 2))
+            a[at] = fitted = 2 * odds * n1[at] * k[at] / (n[at] + (n1[at] + k[at]) * (odds - 1) + root)
+            slope, gap = slope + odds * (n1[at] - fitted) * (k[at] - fitted) / root, gap - fitted
+        if gap**2 <= 1e-3 * slope:
             break
-        log_odds = log_odds + unsettled * np.sign(gap) * np.log1p(np.abs(gap) / slope)
+        log_odds += math.copysign(math.log1p(abs(gap) / slope), gap)
 
-    def log_ratio(cell: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(cell * n / (row * column), 1e-300))
-
-    # The fourth cell follows from a·d = odds·b·c.
-    log_b, log_c, log_a = log_ratio(b, n1, others), log_ratio(c, n0, k), np.log(a / expected)
-    log_d = log_b + log_c + log_odds - log_a
-    half_deviance = (
-        dot(a, log_a) + dot(b, log_b) + dot(c, log_c) + dot(n0 - c, log_d) + log_odds * gap + gap**2 / slope / 2
-    )
+    half_deviance = log_odds * gap + gap**2 / slope / 2
+    for at in range(len(n)):
+        b, c, n0 = n1[at] - a[at], k[at] - a[at], n[at] - n1[at]
+        log_a = math.log(a[at] * n[at] / (n1[at] * k[at]))
+        log_b = math.log(max(b * n[at] / (n1[at] * (n[at] - k[at])), 1e-300))
+        log_c = math.log(max(c * n[at] / (n0 * k[at]), 1e-300))
+        # The fourth cell follows from a·d = odds·b·c.
+        half_deviance += a[at] * log_a + b * log_b + c * log_c + (n0 - c) * (log_b + log_c + log_odds - log_a)
     r = np.sqrt(2 * half_deviance / widening)
-    u = 2 * np.sinh((log_odds + gap / slope) / widening / 2) * np.sqrt(widening * slope)
-    return np.maximum(r + np.log(u / r) / r, 0)
+    u = 2 * math.sinh((log_odds + gap / slope) / widening / 2) * math.sqrt(widening * slope)
+    return np.maximum(r + np.log(u / r) / r, 0.0)
 
 
 class LogP(NamedTuple):
@@ -75,7 +112,7 @@ class LogP(NamedTuple):
 
 def log_p_bounds(evidence: Evidence) -> LogP:
     """ln p lies between `least` and `most`. Both use only that ΣA is a sum of independent Bernoulli variables."""
-    z, fixed, excess = z_scores(evidence), evidence.sums.variance == 0, np.abs(evidence.sums.excess)
+    z, fixed, excess = evidence.remember(all_z_scores), evidence.sums.variance == 0, np.abs(evidence.sums.excess)
     variance = np.where(fixed, 1, evidence.sums.variance)
     # Bennett's inequality, which tilts the sum by ln(1 + u). It bounds a sum of tilted chances by 1; they are
     # discounted geometrically and none exceeds 0.4689 / (the tilted σ) (Baillon, Cominetti and Vaisman), which often
