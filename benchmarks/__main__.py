@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-SPEED = ["speed", "shapes", "browser", "streaming"]
+SPEED = ["speed", "shapes", "folding", "browser", "streaming"]
 OTHERS = ["error_rates", "thesis", "structure", "reading"]
 
 if __name__ == "__main__":

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.speed import dense_product_seconds
-from benchmarks.workloads import roles, workload
-from causal_core import discover
+from benchmarks.workloads import roles, search, workload
 from causal_core.warm_up import compile_kernels
 
 SHAPES = {
@@ -29,7 +28,7 @@ def measure(shape):
     options, found = roles(table, "strata" in shape, 2 if shape.get("columns") == 100 else 3), {}
     for family in ("exact", "ratio", "four", "effect")[: 2 if len(table) > 100_000 else 4]:
         start = time.perf_counter()
-        rules = discover(table, **options, family=family).search.language.size
+        rules = search(table, **options, family=family).search.language.size
         found[f"{family}, s"] = time.perf_counter() - start
     dense = dense_product_seconds(min(len(table), 100_000), rules, slice_of=500) * max(len(table) / 100_000, 1)
     return {"rules": rules, **found, "Λ·A / ratio": np.round(dense / found["ratio, s"])}

@@ -1,10 +1,8 @@
 """The speed targets on the reference workload: 100,000 rows, 20 columns of 4 levels, 76,080 rules."""
 
-import itertools
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 import venv
 from pathlib import Path
@@ -12,8 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.scenarios import tic_tac_toe
-from benchmarks.workloads import in_fresh_process, peak_megabytes, roles, seconds, workload
+from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, roles, search, seconds, workload
 from causal_core import discover
 
 RULES = 76_080
@@ -35,29 +32,15 @@ def dense_product_seconds(rows, rules, trials=1000, slice_of=1000):
     return seconds(lambda: signs @ functions, 3) * rules / slice_of
 
 
-def folding_share(table, **options):
-    """The time spent folding rules into findings, over the time of the rest of the search."""
-    shares = []
-    for _ in range(5):
-        marks = [(time.perf_counter(), "")]
-        discover(table, **options, progress=lambda _, stage, marks=marks: marks.append((time.perf_counter(), stage)))
-        marks.append((time.perf_counter(), ""))
-        folding = sum(
-            end - start for (start, stage), (end, _) in itertools.pairwise(marks) if stage.startswith("Folding")
-        )
-        shares.append(folding / (marks[-1][0] - marks[0][0] - folding))
-    return float(np.median(shares))
-
-
 def process_peak(options):
     table = workload()
-    discover(table, **roles(table) | options)
+    search(table, **roles(table) | options)
     return peak_megabytes()
 
 
 def beyond_the_table(table, **options):
     tracemalloc.start()
-    discover(table, **roles(table), **options)
+    search(table, **roles(table), **options)
     peak = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
     return peak
@@ -67,7 +50,7 @@ def ratios(effects):
     table, large = workload(effects=effects), workload(rows=1_000_000, effects=effects)
 
     def whole_call(data=table, adjusted=False, **options):
-        return seconds(lambda: discover(data, **roles(data, adjusted), **options), 5 if data is table else 2)
+        return seconds(lambda: search(data, **roles(data, adjusted), **options), 5 if data is table else 2)
 
     exact, ratio, tuned = whole_call(), whole_call(family="ratio"), discover(table, **roles(table), family="ratio")
     turns = {
@@ -87,19 +70,16 @@ def ratios(effects):
     for title, (knob, values) in turns.items():
         turned = ({knob: value} for value in values)
         found[f"retune {title}: times faster than F_R (≥ 10)"] = ratio / seconds(
-            lambda turned=turned: tuned.retune(**next(turned))
+            lambda turned=turned: in_full(tuned.retune(**next(turned)))
         )
     found["Ten times the rows, exact: times slower (≤ 11)"] = whole_call(large) / exact
     found["Ten times the rows, F_R: times slower (≤ 11)"] = whole_call(large, family="ratio") / ratio
-    found["Folding over the search (≤ 1)"] = folding_share(table, **roles(table))
-    found["The same with 50 strata (≤ 1)"] = folding_share(table, **roles(table, adjusted=True))
     return found
 
 
 def main():
     table = pd.DataFrame({"two real rules": ratios(True), "pure noise": ratios(False)})
     print(table.to_string(float_format="{:.3g}".format))
-    print(f"Folding over the search, tic-tac-toe: {folding_share(tic_tac_toe(), target='x_won', max_length=3):.2g}")
     print("\nPeak memory of the whole process, MB (< 500)")
     for options in ({}, {"confounders": ["z"]}, {"family": "ratio"}, {"family": "four"}, {"family": "effect"}):
         print(f"  {options or 'exact'}: {in_fresh_process(process_peak, options):.0f}")

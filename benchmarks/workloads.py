@@ -7,6 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pandas as pd
 
+from causal_core import discover
+
 
 def workload(rows=100_000, columns=20, levels=4, strata=50, kind="even", effects=True, seed=0):
     """By default the reference workload. `kind` is "even", "skewed" or "numeric"; `effects` plants two rules."""
@@ -27,6 +29,16 @@ def workload(rows=100_000, columns=20, levels=4, strata=50, kind="even", effects
 def roles(table, adjusted=False, max_length=3):
     actionable = [name for name in table if name.startswith("c")]
     return {"target": "y", "actionable": actionable, "confounders": ["z"] * adjusted, "max_length": max_length}
+
+
+def in_full(result):
+    """A result lists its tables on first use, and a fair timing includes them."""
+    assert len(result.rules) >= len(result.findings)
+    return result
+
+
+def search(table, **options):
+    return in_full(discover(table, **options))
 
 
 def seconds(work, repeats=5):

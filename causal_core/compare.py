@@ -39,7 +39,7 @@ def compare(result: Result, rows: pd.Index) -> Comparison:
         widths = ((other.rules["upper"] - other.rules["lower"]) * other.to_effect)[testable]
         found = {"significant": count_significant(other, adjusted=other.adjusted), "findings": len(other.findings)}
         methods.append({"method": title, **found, "width": widths.median(), "guarantee": guarantee})
-        rules.append(other.on_effect_scale(other.rules.loc[rows]).assign(method=title))
+        rules.append(other.on_effect_scale(other.rows_at(rows)).assign(method=title))
     deciding = [part[part["adjusted"] == result.adjusted].set_index("rule") for part in rules]
     verdicts = pd.DataFrame({part["method"].iloc[0]: part["significant"] for part in deciding})
     return Comparison(pd.DataFrame(methods), pd.concat(rules), verdicts)

@@ -4,21 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 compiled: Any = numba.njit(nogil=True, cache=True, error_model="numpy")
 inlined: Any = numba.njit(inline="always")
+helper: Any = register_jitable(error_model="numpy")  # compiled along with its caller, or plain along with it
+# The same, but free to reorder its sums, so that it takes several strata at a time.
+summing: Any = register_jitable(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 STEPS_BEFORE_COMPILING = 300_000
 
 
 class Tiered:
     """A loop that runs as plain Python until its work repays compiling, so that a small first answer never waits."""
 
+    _steps_left = STEPS_BEFORE_COMPILING  # for all the loops together
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._plain, self._compiled = function, compiled(function)
-        self._steps_left = STEPS_BEFORE_COMPILING
 
     def __call__(self, *arguments: Any, steps: float) -> Any:
-        if self._compiled.signatures or steps > self._steps_left:
+        if self._compiled.signatures or steps > Tiered._steps_left:
             return self._compiled(*arguments)  # small calls on other threads need not wait for this compilation
-        self._steps_left -= int(steps)
+        Tiered._steps_left -= int(steps)
         return self._plain(*arguments)

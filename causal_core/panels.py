@@ -30,6 +30,12 @@ class Panel:
     def rules(self) -> np.ndarray:
         return self.case.evidence.rules[self.case.which]
 
+    def take(self, places: np.ndarray) -> "Panel":
+        """Some of its rules, in their order."""
+        arrays = {name: part[places] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        case = replace(self.case, which=self.case.which[places], divisor=self.case.divisor[places])
+        return replace(self, case=case, estimates=Estimates(*(part[places] for part in self.estimates)), **arrays)
+
     def with_estimates_of(self, other: "Panel", places: np.ndarray) -> "Panel":
         """Put a second estimate of some rules in place of the first. It can demote them, and never promotes."""
         first = Estimates(*(part[places] for part in self.estimates))

@@ -1,18 +1,19 @@
 """What `discover` returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .errors import InputError
 from .families import FAMILIES, Family
 from .families.bounds import Bound
-from .panels import interleaved, rescaled, to_frame
-from .progress import Listener, reporting, stage
+from .panels import Panel, interleaved, rescaled, to_frame
+from .progress import Listener, reporting
 from .search import Search, Verdicts
 from .settings import KNOBS, Settings
 
@@ -26,23 +27,41 @@ if TYPE_CHECKING:
 class Result:
     """`rules` has a row for each rule, target value and adjustment; `findings` are the rows that stand on their own."""
 
-    rules: pd.DataFrame
-    findings: pd.DataFrame
     notes: list[str]
     settings: Settings
-    search: Search = field(repr=False)
-    verdicts: Verdicts = field(repr=False)
+    search: Search
+    verdicts: Verdicts
 
     @staticmethod
     def of(search: Search, settings: Settings) -> "Result":
-        verdicts, table = search.run(settings), search.table
-        panels = verdicts.panels
-        with stage("Listing the rules"):
-            scored = table.adjustment.kind == "score"
-            rules = to_frame(panels, search.language, table.target.values, mark_screened=scored)
-        findings = rules.iloc[[place * len(panels) + index for place, index in verdicts.findings]]
-        return Result(
-            rules, findings, [*table.notes, *_coverage_notes(verdicts), *verdicts.notes], settings, search, verdicts
+        verdicts = search.run(settings)
+        return Result([*search.table.notes, *_coverage_notes(verdicts), *verdicts.notes], settings, search, verdicts)
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """It is listed on first use: the dashboard shows a few rows at a time, and takes them from `rows_at`."""
+        return self._frame(self.verdicts.panels)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return self.rows_at([place * len(self.verdicts.panels) + index for place, index in self.verdicts.findings])
+
+    @property
+    def size(self) -> int:
+        """The number of rows of `rules`."""
+        return sum(len(panel.effect) for panel in self.verdicts.panels)
+
+    def rows_at(self, positions: ArrayLike) -> pd.DataFrame:
+        """The same as `rules.iloc[positions]`."""
+        panels, wanted = self.verdicts.panels, np.asarray(positions, np.int64)
+        places, nth = np.unique(wanted // len(panels), return_inverse=True)
+        listed = self._frame([panel.take(places) for panel in panels])
+        return listed.take(nth * len(panels) + wanted % len(panels)).set_axis(wanted)
+
+    def _frame(self, panels: Sequence[Panel]) -> pd.DataFrame:
+        table = self.search.table
+        return to_frame(
+            panels, self.search.language, table.target.values, mark_screened=table.adjustment.kind == "score"
         )
 
     def retune(self, *, progress: Listener | None = None, **knobs: Any) -> "Result":

@@ -79,7 +79,7 @@ def _pack(
     rules: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A row of bits for each term that the rules use, and the rules in terms of those rows."""
-    row_of, renamed, rows = np.zeros(len(column), np.int32), np.zeros_like(rules), 1
+    row_of, renamed, rows = np.zeros(len(column), np.int32), np.zeros(rules.shape, np.int32), 1
     for rule in range(len(rules)):
         for slot in range(rules.shape[1]):
             term = rules[rule, slot]
@@ -89,7 +89,9 @@ def _pack(
     bits, in_slots, gathered = np.empty((rows, len(real)), np.uint64), np.empty(len(line_at), np.uint8), -1
     for word in range(len(real)):
         bits[ALWAYS, word] = real[word]
-    for term in np.flatnonzero(row_of):
+    for term in range(len(row_of)):
+        if not row_of[term]:
+            continue
         if column[term] != gathered:
             gathered, source = column[term], codes[column[term]]
             for slot in range(len(line_at)):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import Tiered
+from ..jit import Tiered, summing
 
 
 @dataclass(frozen=True)
@@ -90,63 +90,49 @@ class Sums(NamedTuple):
 
 def sums(tables: Tables) -> Sums:
     found = np.empty((len(Sums._fields), len(tables.inside)))
-    _add_up(tables.inside, tables.present, tables.margin_of, found, steps=10 * tables.inside.size)
+    # In flat rows the compiler can see how far apart the strata lie.
+    inside, present = (counts.reshape(-1, 2 * counts.shape[1]) for counts in (tables.inside, tables.present))
+    _add_up(inside, present, tables.margin_of, found, steps=10 * inside.size)
     return Sums(*found)
 
 
 @Tiered
 def _add_up(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray, found: np.ndarray) -> None:
     for rule in range(len(inside)):
-        all1 = all0 = all_a = all_c = paired = paired1 = effect = squares = weight = excess = variance = third = 0.0
-        rate1 = rate0 = kish1 = kish0 = spread1 = spread0 = 0.0
-        for stratum in range(inside.shape[1]):
-            a, events = float(inside[rule, stratum, 1]), float(present[margin_of[rule], stratum, 1])
-            n1, n = a + float(inside[rule, stratum, 0]), events + float(present[margin_of[rule], stratum, 0])
-            c, n0 = events - a, n - n1
-            all1, all0, all_a, all_c = all1 + n1, all0 + n0, all_a + a, all_c + c
-            if n1 == 0 or n0 == 0:
-                continue
-            per_n, per_both = 1 / n, 1 / (n1 * n0)
-            w, cross = n1 * n0 * per_n, a * n0 - c * n1
-            paired, paired1, weight = paired + n, paired1 + n1, weight + w
-            effect, squares, excess = (
-                effect + n * cross * per_both,
-                squares + n * n * n * per_both,
-                excess + cross * per_n,
-            )
-            own_variance = w * events * (n - events) * per_n / (n - 1)
-            variance += own_variance
-            third += own_variance * (n0 - n1) * (n - 2 * events) * per_n / max(n - 2, 1.0)
-            p1, p0, square1, square0 = a * n0 * per_both, c * n1 * per_both, w * n0 * per_n, w * n1 * per_n
-            rate1, kish1, spread1 = rate1 + w * p1, kish1 + square1, spread1 + square1 * p1 * (1 - p1)
-            rate0, kish0, spread0 = rate0 + w * p0, kish0 + square0, spread0 + square0 * p0 * (1 - p0)
-
-        per_weight = 1 / weight if weight else np.nan
-        rate1, rate0 = min(rate1 * per_weight, 1.0), min(rate0 * per_weight, 1.0)
-        # The smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone fails on some tables.
-        size1 = weight / per_weight / max(kish1, spread1 / max(rate1 * (1 - rate1), 1e-14), 1e-300)
-        size0 = weight / per_weight / max(kish0, spread0 / max(rate0 * (1 - rate0), 1e-14), 1e-300)
-        effect, squares, overlap = (
-            effect / paired if paired else np.nan,
-            squares / max(paired * paired, 1.0),
-            paired1 / max(all1, 1.0),
-        )
-        row = (
-            all1,
-            all0,
-            all_a,
-            all_c,
-            effect,
-            squares,
-            overlap,
-            weight,
-            excess,
-            variance,
-            third,
-            rate1,
-            size1,
-            rate0,
-            size0,
-        )
+        row = _of_rule(inside, rule, present, margin_of[rule])
         for field in range(len(row)):
             found[field, rule] = row[field]
+
+
+@summing
+def _of_rule(inside: np.ndarray, rule: int, present: np.ndarray, margin: int) -> tuple[float, ...]:
+    all1 = all0 = all_a = all_c = paired = paired1 = effect = squares = weight = excess = variance = third = 0.0
+    rate1 = rate0 = kish1 = kish0 = spread1 = spread0 = 0.0
+    for stratum in range(inside.shape[1] // 2):
+        a, events = float(inside[rule, 2 * stratum + 1]), float(present[margin, 2 * stratum + 1])
+        n1, n = a + float(inside[rule, 2 * stratum]), events + float(present[margin, 2 * stratum])
+        c, n0 = events - a, n - n1
+        all1, all0, all_a, all_c = all1 + n1, all0 + n0, all_a + a, all_c + c
+        # A stratum that lacks an arm adds 0 to all that follows.
+        both = min(n1 * n0, 1.0)
+        per_n, per_both = 1 / max(n, 1.0), both / max(n1 * n0, 1.0)
+        w, cross = n1 * n0 * per_n, a * n0 - c * n1
+        paired, paired1, weight = paired + n * both, paired1 + n1 * both, weight + w
+        effect += n * cross * per_both
+        squares += n * n * n * per_both
+        excess += cross * per_n
+        own_variance = w * events * (n - events) * per_n / max(n - 1, 1.0)
+        variance += own_variance
+        third += own_variance * (n0 - n1) * (n - 2 * events) * per_n / max(n - 2, 1.0)
+        p1, p0, square1, square0 = a * n0 * per_both, c * n1 * per_both, w * n0 * per_n, w * n1 * per_n
+        rate1, kish1, spread1 = rate1 + w * p1, kish1 + square1, spread1 + square1 * p1 * (1 - p1)
+        rate0, kish0, spread0 = rate0 + w * p0, kish0 + square0, spread0 + square0 * p0 * (1 - p0)
+
+    per_weight = 1 / weight if weight else np.nan
+    rate1, rate0 = min(rate1 * per_weight, 1.0), min(rate0 * per_weight, 1.0)
+    # The smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone fails on some tables.
+    size1 = weight / per_weight / max(kish1, spread1 / max(rate1 * (1 - rate1), 1e-14), 1e-300)
+    size0 = weight / per_weight / max(kish0, spread0 / max(rate0 * (1 - rate0), 1e-14), 1e-300)
+    effect = effect / paired if paired else np.nan
+    totals = all1, all0, all_a, all_c, effect, squares / max(paired * paired, 1.0), paired1 / max(all1, 1.0)
+    return totals + (weight, excess, variance, third, rate1, size1, rate0, size0)  # noqa: RUF005 (numba cannot unpack)

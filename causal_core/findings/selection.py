@@ -20,6 +20,7 @@ TABLES_PER_STEP = 4_000_000  # past this, a step ranks only the strongest of the
 # Joining the strata thins them, which costs every rule some strength. So a rule is folded only if the kept rules also
 # account for this much of its excess.
 A_REAL_SHARE = 0.25
+A_TIE = 1e-4  # in z-scores: among billions of rows, rounding parts a rule from its mirror image a little
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class _Selection:
         clear = apart | (strength > self.needed[positions])
         positions, margin = positions[clear], (strength - self.needed[positions])[clear].round(6)
         ranked = positions[np.argsort(-margin, kind="stable")]
-        if (tied := np.count_nonzero(margin == margin.max(initial=-np.inf))) > 1:
+        if (tied := np.count_nonzero(margin >= margin.max(initial=-np.inf) - A_TIE)) > 1:
             language, top = self.strengths.evidence.language, ranked[:tied]
             by_text = language.texts.take(self.rules[top]).to_pylist()
             ranked[:tied] = top[np.lexsort([by_text, ~self.raises[top], language.lengths[self.rules[top]]])]

@@ -57,7 +57,7 @@ class Ranking:
 
     def rows(self, part: slice) -> pd.DataFrame:
         """The rows of `Result.rules` for some of the ranked rules."""
-        return self.result.rules.iloc[self._positions(self.places[part]).ravel()]
+        return self.result.rows_at(self._positions(self.places[part]).ravel())
 
     def _positions(self, places: np.ndarray) -> np.ndarray:
         return places[:, None] * len(self.result.verdicts.panels) + self.panels
@@ -74,7 +74,7 @@ def explained(result: Result, finding: int, most: int) -> tuple[int, pd.DataFram
         * result.to_effect[places * len(panels) + index]
     )
     strongest = places[np.argsort(-gap * np.sqrt(panel.weight[places]))[:most]]
-    return len(places), result.rules.iloc[strongest * len(panels) + index]
+    return len(places), result.rows_at(strongest * len(panels) + index)
 
 
 def count_significant(result: Result, *, adjusted: bool) -> int:

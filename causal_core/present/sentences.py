@@ -69,15 +69,12 @@ def _claim(result: Result, row: pd.Series, scaled: pd.Series, quote: Quote) -> s
 def findings(result: Result, quote: Quote = str) -> list[str]:
     """A sentence for each finding, and a second where adjusting reverses it."""
     scaled, sentences = result.on_effect_scale(result.findings), []
-    for index, row in result.findings.iterrows():
+    for (place, panel), (index, row) in zip(result.verdicts.findings, result.findings.iterrows(), strict=True):
         sentence = _claim(result, row, scaled.loc[index], quote)
         sentence += f", {adjustment(result, quote)}." if len(scaled) == 1 else "."
-        crude = result.rules["effect"].iloc[index - 1]
-        if (
-            result.adjusted
-            and result.rules["significant"].iloc[index - 1]
-            and crude * scaled.at[index, "statistic"] < 0
-        ):
+        unadjusted = result.verdicts.panels[panel - result.adjusted]
+        crude = unadjusted.effect[place]
+        if result.adjusted and crude * scaled.at[index, "statistic"] < 0 and unadjusted.estimates.significant[place]:
             seems = "raise" if crude > 0 else "lower"
             sentence += f" That is a reversal: unadjusted, it seems to {seems} it by {points(abs(crude), '')} points."
         sentences.append(sentence)
@@ -85,7 +82,7 @@ def findings(result: Result, quote: Quote = str) -> list[str]:
 
 
 def headline(result: Result, quote: Quote = str) -> str:
-    if result.rules.empty:
+    if not result.size:
         return "No rule has enough rows on both sides to be tested. Lower the minimum support."
     count = len(result.verdicts.panels[0].rules)
     tested = plural(count, "rule") + " with enough support" * (count < result.search.language.size)
@@ -113,7 +110,7 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
         place = linked[
             np.argmax((crude.effect * np.sqrt(crude.weight))[linked] ** 2 * (1 + 1e-9 * (crude.effect[linked] > 0)))
         ]
-        rows = result.rules.iloc[[place * len(result.verdicts.panels) + ranking.panels[-1]]]
+        rows = result.rows_at([place * len(result.verdicts.panels) + ranking.panels[-1]])
         row, scaled = rows.iloc[0], result.on_effect_scale(rows).iloc[0]
         sentences.append(
             f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} "

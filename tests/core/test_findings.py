@@ -1,10 +1,14 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from benchmarks.scenarios import LINES, tic_tac_toe
 from causal_core import discover
 from causal_core.examples import planted, whickham
+from causal_core.findings.selection import Strengths
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 
@@ -70,3 +74,35 @@ def test_thin_strata_do_not_fold_unrelated_causes_together():
     table = causes.assign(y=y, pair=(np.arange(4000) // 2).astype(str))
     found = discover(table, "y", confounders=["pair"], target_value=True, max_length=1).findings
     assert set(found.rule) == {f"{name} = 1" for name in causes}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_strength_given_other_rules_follows_the_exact_test_in_their_strata(seed):
+    data, random = plain.mixed_table(seed, rows=700), np.random.default_rng(seed)
+    search = discover(data, "y", **plain.MIXED, target_value=1).search
+    rules, texts = plain.language(data, plain.MIXED["actionable"], plain.MIXED["cuts"], 2), search.language.texts
+    kept = random.choice(len(rules), 3, replace=False)
+    strata = data.z.to_numpy()
+    for holds, present in (rules[texts[rule].as_py()] for rule in kept):
+        strata = 3 * strata + np.where(present, holds, 2)
+    evidence = next(one for (_, adjusted), one in search.evidence.items() if adjusted)
+    found = Strengths(evidence).of(np.arange(len(rules)), frozenset(kept.tolist()))
+    assert np.isnan(found[kept]).all()
+    exact = np.array(
+        [float(plain.exact_p(plain.tables(*rules[text], data.y.to_numpy() == 1, strata))) for text in texts.to_pylist()]
+    )
+    assert (telling := exact < 0.05).sum() >= 3
+    assert np.abs(found[telling]) == pytest.approx(stats.norm.isf(exact[telling] / 2), abs=0.1)
+
+
+def test_tic_tac_toes_significant_rules_are_those_of_fishers_test():
+    boards = tic_tac_toe()
+    rules = plain.language(boards, boards.columns[:9], {}, 3)
+    tests, significant = Counter(text.count("&") for text in rules), set()
+    for text, (holds, _) in rules.items():
+        wins, margins = boards.x_won[holds].sum(), (958, 626, holds.sum())
+        tail = min(stats.hypergeom.cdf(wins, *margins), stats.hypergeom.sf(wins - 1, *margins))
+        if holds.sum() >= 9.58 and 2 * tail <= 0.05 / 3 / tests[text.count("&")]:
+            significant.add(text)
+    found = discover(boards, "x_won", target_value=True, max_length=3).rules
+    assert set(found.rule[found.significant]) == significant

@@ -104,3 +104,13 @@ def test_no_family_but_the_baseline_has_false_rules_too_often(scenario):
         for family in false:
             false[family] += scenarios.has_false_rule(result.retune(family=family))
     assert max(false.values()) <= 4
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rows_listed_on_their_own_are_those_of_the_whole_table(seed):
+    table, roles = random_table(seed)
+    result = discover(table, **roles)
+    assert result.size == len(result.rules)
+    for count in (0, 1, 2 * result.size):
+        positions = np.random.default_rng(seed).integers(0, result.size, count)
+        pd.testing.assert_frame_equal(result.rows_at(positions), result.rules.iloc[positions])

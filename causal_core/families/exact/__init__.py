@@ -4,8 +4,6 @@ Given each stratum's margins, ΣA is a sum of hypergeometric counts, and so of i
 In a large search, inequalities for such sums settle most verdicts, and only the rest get their exact tail.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...counting.evidence import Evidence
@@ -18,22 +16,25 @@ ALWAYS_EXACT = 1_000  # rules
 EFFORT = 200  # of an exact tail, against a NumPy formula
 
 
-class _PValues(NamedTuple):
-    value: np.ndarray
+def _none_yet(evidence: Evidence) -> np.ndarray:
+    return np.full(len(evidence.rules), np.nan)
 
 
-def _all_p_values(evidence: Evidence) -> _PValues:
-    return _PValues(evidence.evaluate(p_values, effort=EFFORT))
+def _exact_p_values(evidence: Evidence, which: np.ndarray) -> np.ndarray:
+    """Each is worked out once: the next δ leaves many of the same rules in doubt."""
+    known = evidence.remember(_none_yet)
+    if len(new := which[np.isnan(known[which])]):
+        known[new] = evidence.evaluate(p_values, new, effort=EFFORT)
+    return known[which]
 
 
 def _p_values(case: Case) -> np.ndarray:
     if len(case.evidence.rules) <= ALWAYS_EXACT:
-        return case.measure(_all_p_values).value
+        return _exact_p_values(case.evidence, case.which)
     bounds, log_level = case.measure(log_p_bounds), np.log(case.level)
     in_doubt = np.flatnonzero((bounds.least <= log_level + 1e-6) & (bounds.most >= log_level - 1e-6))
     p_value = np.exp(bounds.estimate)
-    if len(in_doubt):
-        p_value[in_doubt] = case.evidence.evaluate(p_values, case.which[in_doubt], effort=EFFORT)
+    p_value[in_doubt] = _exact_p_values(case.evidence, case.which[in_doubt])
     return p_value
 
 

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from scipy.special import log_ndtr
 
 from ...counting.evidence import Evidence
 from ...counting.tables import Sums, Tables, sums
-from ...jit import Tiered
+from ...jit import Tiered, helper, summing
 
 EFFORT = 0.3  # of a saddlepoint, against a NumPy formula
 
@@ -43,7 +42,8 @@ def _saddlepoints(tables: Tables) -> np.ndarray:
 
 @Tiered
 def _each_saddlepoint(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray) -> np.ndarray:
-    found, (n1, events, n, a) = np.empty(len(inside)), _four_rows(inside.shape[1])
+    found, room = np.empty(len(inside)), np.empty((4, inside.shape[1]))
+    n1, events, n, a = room[0], room[1], room[2], room[3]  # of the strata whose A can vary
     for rule in range(len(inside)):
         margins, free, excess = present[margin_of[rule]], 0, 0.0
         for stratum in range(inside.shape[1]):
@@ -59,12 +59,7 @@ def _each_saddlepoint(inside: np.ndarray, present: np.ndarray, margin_of: np.nda
     return found
 
 
-@register_jitable
-def _four_rows(size: int) -> tuple[np.ndarray, ...]:
-    return np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-
-
-@register_jitable(fastmath={"reassoc", "contract", "arcp", "nsz"}, error_model="numpy")
+@summing
 def _saddlepoint(n1: np.ndarray, k: np.ndarray, n: np.ndarray, beyond: float, a: np.ndarray) -> float:
     """Barndorff-Nielsen's r*, from the common odds ratio that puts ΣA's mean `beyond` its expectation.
 
@@ -93,15 +88,18 @@ def _saddlepoint(n1: np.ndarray, k: np.ndarray, n: np.ndarray, beyond: float, a:
 
     half_deviance = log_odds * gap + gap**2 / slope / 2
     for at in range(len(n)):
-        b, c, n0 = n1[at] - a[at], k[at] - a[at], n[at] - n1[at]
-        log_a = math.log(a[at] * n[at] / (n1[at] * k[at]))
-        log_b = math.log(max(b * n[at] / (n1[at] * (n[at] - k[at])), 1e-300))
-        log_c = math.log(max(c * n[at] / (n0 * k[at]), 1e-300))
-        # The fourth cell follows from a·d = odds·b·c.
-        half_deviance += a[at] * log_a + b * log_b + c * log_c + (n0 - c) * (log_b + log_c + log_odds - log_a)
+        n0, others, c = n[at] - n1[at], n[at] - k[at], k[at] - a[at]
+        half_deviance += _surprise(a[at], n1[at] * k[at], n[at]) + _surprise(n1[at] - a[at], n1[at] * others, n[at])
+        half_deviance += _surprise(c, n0 * k[at], n[at]) + _surprise(n0 - c, n0 * others, n[at])
     r = np.sqrt(2 * half_deviance / widening)
     u = 2 * math.sinh((log_odds + gap / slope) / widening / 2) * math.sqrt(widening * slope)
     return np.maximum(r + np.log(u / r) / r, 0.0)
+
+
+@helper
+def _surprise(cell: float, margins: float, n: float) -> float:
+    """A cell's part of the deviance, given the product of its two margins."""
+    return cell * math.log(max(cell * n / margins, 1e-300))
 
 
 class LogP(NamedTuple):

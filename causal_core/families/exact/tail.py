@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ...counting.tables import Tables, sums
-from ...jit import Tiered
+from ...jit import Tiered, helper
 
 NEGLIGIBLE = 1e-17
 
@@ -25,7 +24,8 @@ def log_tails(tables: Tables) -> np.ndarray:
     a, events = (np.where(totals.excess < 0, whole - part, part) for part, whole in ((t.a, t.n1), (t.events, t.n)))
     margins = np.ascontiguousarray(np.array([a, t.n1, events, t.n]).transpose(2, 1, 0), np.int64)
     found = np.zeros(len(margins))
-    _log_tails(margins, found, steps=(150 * np.sqrt(totals.variance * len(a)) + 60 * len(a)).sum())
+    steps = (400 * np.sqrt(totals.variance * len(a)) + 100 * len(a)).sum()
+    _log_tails(margins, np.abs(totals.excess), totals.variance, found, steps=steps)
     return found
 
 
@@ -42,12 +42,12 @@ def null_distribution(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
     return values, np.maximum(np.fft.irfft(spectrum, size)[(values - start) % size], 0)
 
 
-@register_jitable
+@helper
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)
 
 
-@register_jitable
+@helper
 def _tilted(n1: int, events: int, n: int, tilt: float) -> tuple[int, np.ndarray, float]:
     """One stratum's chances times exp(tilt · A), rescaled: (the first A, the chances, ln of the rescaling)."""
     odds, rest = math.exp(tilt), n - n1 - events
@@ -77,11 +77,30 @@ def _tilted(n1: int, events: int, n: int, tilt: float) -> tuple[int, np.ndarray,
     return mode + first - reach, chances[first : last + 1] / total, log_at_mode + tilt * mode + math.log(total)
 
 
-@register_jitable
-def _log_tail(strata: np.ndarray) -> float:
+@helper
+def _is_typical(gap: float, variance: float) -> bool:
+    return gap <= 2 * math.sqrt(variance) + 0.75
+
+
+@helper
+def _multiply(product: np.ndarray, chances: np.ndarray, cosines: np.ndarray, sines: np.ndarray) -> None:
+    """By the chances' characteristic function at each angle. Real and imaginary parts go apart, which is quicker."""
+    real, imaginary = np.zeros(len(product)), np.zeros(len(product))
+    for chance in chances[::-1]:
+        for at in range(len(product)):
+            x, y = real[at], imaginary[at]
+            real[at], imaginary[at] = x * cosines[at] - y * sines[at] + chance, x * sines[at] + y * cosines[at]
+    for at in range(len(product)):
+        product[at] *= complex(real[at], imaginary[at])
+
+
+@helper
+def _log_tail(strata: np.ndarray, gap: float, variance: float) -> float:
+    """`gap` is the observed sum less its mean."""
     # Tilt the sum until the observed value is a typical one. The variance grows by at most exp(step),
     # so these steps never overshoot.
-    observed, tilt = strata[:, 0].sum(), 0.0
+    observed = strata[:, 0].sum()
+    tilt = 0.0 if _is_typical(gap, variance) else math.log1p((gap - 0.5) / variance)
     while True:
         parts = [_tilted(int(row[1]), int(row[2]), int(row[3]), tilt) for row in strata]
         start, mean, variance, log_scale = 0, 0.0, 0.0, 0.0
@@ -93,7 +112,7 @@ def _log_tail(strata: np.ndarray) -> float:
             start, mean, log_scale = start + first, mean + own_mean, log_scale + log_part
             variance += max(own_square - own_mean**2, 1e-300)
         gap = observed - start - mean
-        if gap <= 2 * math.sqrt(variance) + 0.75:
+        if _is_typical(gap, variance):
             break
         tilt += math.log1p((gap - 0.5) / variance)
 
@@ -101,13 +120,9 @@ def _log_tail(strata: np.ndarray) -> float:
     half = int(8 * math.sqrt(variance) + abs(gap)) + 25
     angles = 2 * np.pi / (2 * half + 1) * np.arange(1, min(half, int(16 * half / math.sqrt(variance + 1)) + 1) + 1)
     angles = angles[variance * (1 - np.cos(angles)) < 36]
-    turn, product = np.exp(1j * angles), np.exp(-1j * angles * (observed - start))
+    product, cosines, sines = np.exp(-1j * angles * (observed - start)), np.cos(angles), np.sin(angles)
     for _, chances, _ in parts:
-        horner = np.zeros_like(turn)
-        for chance in chances[::-1]:
-            horner *= turn
-            horner += chance
-        product *= horner
+        _multiply(product, chances, cosines, sines)
     # Untilting weighs the value observed + j by exp(−tilt · j): a geometric series at each angle.
     ratio = -tilt - 1j * angles
     series = (1 - np.exp(ratio * half)) / (1 - np.exp(ratio))
@@ -116,9 +131,9 @@ def _log_tail(strata: np.ndarray) -> float:
 
 
 @Tiered
-def _log_tails(margins: np.ndarray, found: np.ndarray) -> None:
+def _log_tails(margins: np.ndarray, gap: np.ndarray, variance: np.ndarray, found: np.ndarray) -> None:
     for rule in range(len(margins)):
         n1, events, n = margins[rule, :, 1], margins[rule, :, 2], margins[rule, :, 3]
         free = (n1 > 0) & (n1 < n) & (events > 0) & (events < n)
         if free.any():
-            found[rule] = _log_tail(margins[rule][free])
+            found[rule] = _log_tail(margins[rule][free], gap[rule], variance[rule])

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from causal_core import discover
 from causal_core.counting.tables import Tables, sums
-from causal_core.families.exact.approximate import log_p_bounds
+from causal_core.families.exact.approximate import log_p_bounds, z_scores
 from causal_core.families.exact.interval import difference_limits, room_above
 from causal_core.families.exact.tail import log_tails, p_values
 from tests import plain
@@ -64,10 +64,11 @@ def as_tables(a, n1, c, n0):
 
 
 def as_evidence(tables):
-    def evaluate(function, which):
+    def evaluate(function, which, effort):
         return function(tables.take(which))
 
-    return SimpleNamespace(rules=tables.margin_of, sums=sums(tables), evaluate=evaluate)
+    evidence = SimpleNamespace(sums=sums(tables), evaluate=evaluate, remember=lambda function: function(evidence))
+    return evidence
 
 
 def random_tables(seed, strata, size, rules):
@@ -156,9 +157,13 @@ def cached_exact_p(data, y, z, known={}):  # noqa: B006
 
 @pytest.mark.parametrize("tail", [0.25, 0.025, 1e-4, 1e-9, 1e-30])
 def test_upper_limits_are_clopper_and_pearsons(tail):
-    size, rate = (grid.ravel() for grid in np.meshgrid([1, 2, 5.5, 30, 1000, 1e9], [0, 1e-4, 0.03, 0.5, 0.9, 0.999, 1]))
+    size, rate = (
+        grid.ravel()
+        for grid in np.meshgrid([1, 2, 5.5, 30, 260, 720, 1000, 2200, 1e9], [0, 1e-4, 0.03, 0.5, 0.9, 0.999, 1])
+    )
     expected = np.nan_to_num(stats.beta.isf(tail, rate * size + 1, (1 - rate) * size), nan=1) - rate
-    assert room_above(rate, size, stats.norm.isf(tail)) == pytest.approx(expected, rel=0.01, abs=1e-9)
+    found = np.vectorize(room_above)(rate, size, stats.norm.isf(tail))
+    assert found == pytest.approx(expected, rel=0.01, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", HARD_CASES)
@@ -177,3 +182,9 @@ def test_intervals_miss_no_more_often_than_they_promise(name, tail):
 def test_a_p_value_equal_to_its_level_is_significant():
     result = discover(plain.from_strata([[3, 0, 0, 3]]), "y", ["x"], counts="n", delta=0.1)
     assert result.rules.significant.all()  # 2 / C(6, 3)
+
+
+def test_the_z_score_keeps_its_precision_among_billions_of_rows():
+    a, n1, c, n0 = np.array([[2 * 10**9, 0], [2 * 10**9 + 1, 10**9], [40, 2], [65, 10**9 + 2]])[..., None]
+    for t in (as_tables(a, n1, c, n0), as_tables(c, n0, a, n1)):
+        assert np.abs(z_scores(t)) == pytest.approx(-special.ndtri_exp(log_tails(t)), abs=0.05)

@@ -1,0 +1,62 @@
+"""Folding rules into findings, against the search that found them."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.scenarios import tic_tac_toe
+from benchmarks.workloads import roles, search, workload
+from causal_core import read_table
+from causal_core.examples import planted
+from causal_core.findings.explainer import Explainer
+from causal_core.warm_up import compile_kernels
+
+BANK = Path("../shared/data/real/bank-full.csv.gz")
+
+
+def folding_share(table, **options):
+    """The time spent folding rules into findings, over the time of the search. Second estimates count as neither."""
+    spent = Counter()
+
+    def timed(name):
+        method = getattr(Explainer, name)
+
+        def wrapper(*arguments):
+            start = time.perf_counter()
+            found = method(*arguments)
+            spent[name] += time.perf_counter() - start
+            return found
+
+        return patch.object(Explainer, name, wrapper)
+
+    shares = []
+    with timed("explain"), timed("_checked_again"):
+        for _ in range(9):
+            spent.clear()
+            start = time.perf_counter()
+            search(table, **options)
+            whole = time.perf_counter() - start
+            shares.append((spent["explain"] - spent["_checked_again"]) / (whole - spent["explain"]))
+    return float(np.median(shares))
+
+
+def tables():
+    reference, shop = workload(), planted()
+    yield "Reference workload", reference, roles(reference)
+    yield "... with 50 strata", reference, roles(reference, adjusted=True)
+    yield "Simulated shop", shop.frame, shop.choices
+    yield "Tic-tac-toe", tic_tac_toe(), {"target": "x_won", "max_length": 3}
+    if BANK.exists():
+        bank, confounders = read_table(BANK), ["age", "job", "education", "housing", "poutcome"]
+        yield "Bank", bank, {"target": "y", "actionable": ["contact", "month", "campaign"], "confounders": confounders}
+        yield "... with all 16 columns, unadjusted", bank, {"target": "y"}
+
+
+def main():
+    compile_kernels()
+    print("Folding over the search (target: at most 1)")
+    for name, table, options in tables():
+        print(f"  {name:36} {folding_share(table, **options):5.2f}, {len(search(table, **options).findings)} findings")

@@ -1,0 +1,44 @@
+import subprocess
+import sys
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+
+from causal_core import discover
+from causal_core.jit import Tiered
+from tests.plain import MIXED, from_strata, mixed_table
+
+TABLES = {
+    "mixed": (mixed_table(3, rows=900), {"target": "y", **MIXED}),
+    "pure arms": (from_strata([[9, 0, 0, 7], [1, 0, 0, 0], [0, 2, 0, 1]]), {}),
+    "billions": (from_strata([[3 * 10**9, 1, 40, 25], [0, 10**9, 2, 10**9]]), {}),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_loops_give_the_same_rules_plain_and_compiled(name):
+    table, roles = TABLES[name]
+    roles = roles or {"target": "y", "actionable": ["x"], "confounders": ["z"], "counts": "n"}
+
+    def rules(tier):
+        with patch.object(Tiered, "__call__", lambda loop, *arguments, steps: getattr(loop, tier)(*arguments)):
+            return discover(table, **roles).rules
+
+    pd.testing.assert_frame_equal(rules("_plain"), rules("_compiled"), rtol=1e-7, atol=1e-15)
+
+
+def test_the_first_screen_compiles_no_loop_and_the_warm_up_compiles_them_all():
+    script = """
+import gc
+from causal_core import discover
+from causal_core.examples import whickham
+from causal_core.jit import Tiered
+from causal_core.warm_up import compile_kernels
+loops = [one for one in gc.get_objects() if type(one) is Tiered]
+discover(whickham().frame, **whickham().choices).retune(delta=0.01)
+assert len(loops) > 5 and not any(loop._compiled.signatures for loop in loops)
+compile_kernels()
+assert not (left := [loop._plain for loop in loops if not loop._compiled.signatures]), left
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
