@@ -4,6 +4,7 @@ import streamlit as st
 
 from causal_ui.feedback import input_errors
 from causal_ui.places import page
+from causal_ui.redraw import redraw_page
 from causal_ui.server import lifespan, note_visit, warm_up
 
 PAGES = {
@@ -15,6 +16,7 @@ PAGES = {
 def main() -> None:
     st.set_page_config(page_title="Causal Rules", layout="wide", initial_sidebar_state=220)
     note_visit()
+    redraw_page()
     groups = {
         group: [st.Page(page(name), title=title, url_path=name, default=name == "rules") for name, title in pages]
         for group, pages in PAGES.items()

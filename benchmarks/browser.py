@@ -12,35 +12,37 @@ from benchmarks.workloads import roles, workload
 from causal_core.examples import EXAMPLES
 from causal_core.saved import Analysis
 from causal_core.settings import Settings
-from tests.browser.driver import Visitor, serve
+from tests.browser.driver import APP, Visitor, serve
 
-# Resolves with the milliseconds from the key to the frame after the chart's last change or, if the chart stays the
-# same, after the server's last message.
+# Resolves with the milliseconds from the key to the frame after the visible chart's last change, and to the frame
+# after the server's last message. If the chart stays the same, the second stands for both.
 WATCH = """() => { window.repainted = new Promise(done => {
-    const send = WebSocket.prototype.send, chart = '[data-testid=stPlotlyChart]';
-    let pressed, sent, painted, quiet, redrawn;
-    const changed = inChart => requestAnimationFrame(() => setTimeout(() => {
-        if (inChart || !redrawn) painted = performance.now();
-        redrawn ||= inChart;
+    const send = WebSocket.prototype.send, listening = new AbortController(), painted = {};
+    let pressed, sent, quiet;
+    const changed = part => requestAnimationFrame(() => setTimeout(() => {
+        painted[part] = performance.now() - pressed;
         clearTimeout(quiet);
         quiet = setTimeout(finish, 600);
     }));
-    const touchesChart = change => change.target.closest?.(chart) || change.addedNodes[0]?.querySelector?.(chart);
-    const watcher = new MutationObserver(changes => sent && changes.some(touchesChart) && changed(true));
+    // Streamlit hides the old chart, and removes it when the script ends.
+    const chart = '[data-stale=false] [data-testid=stPlotlyChart]';
+    const inChart = ({target}) => target.isConnected && target.closest(chart);
+    const watcher = new MutationObserver(changes => sent && changes.some(inChart) && changed('chart'));
     const finish = () => {
         if (document.querySelector('[data-testid=stApp]').dataset.testScriptState !== 'notRunning') return;
         watcher.disconnect();
-        done(painted - pressed);
+        listening.abort();
+        done([painted.chart ?? painted.page, Math.max(...Object.values(painted))]);
     };
     watcher.observe(document.body, {subtree: true, childList: true, attributeFilter: ['d']});
     addEventListener('keydown', () => pressed = performance.now(), {once: true, capture: true});
     WebSocket.prototype.send = function (data) {
         sent = true;
         WebSocket.prototype.send = send;
-        this.addEventListener('message', () => changed(false));
+        this.addEventListener('message', () => changed('page'), {signal: listening.signal});
         send.call(this, data);
     };
-    setTimeout(() => done(NaN), 30000);
+    setTimeout(() => done([NaN, NaN]), 30000);
 }) }"""
 
 
@@ -54,9 +56,9 @@ def milliseconds(visitor, label, key):
 def side_by_side(visitor, yardstick, label):
     """Moves on the two pages take turns, so that both meet the same machine."""
     keys = ["ArrowLeft"] * 2 + ["ArrowRight"] * 4 + ["ArrowLeft"] * 2
-    times = [[milliseconds(visitor, label, key), milliseconds(yardstick, "Error rate δ", key)] for key in keys]
-    ours, trivial = np.median(times, axis=0)
-    return ours, trivial
+    times = [[*milliseconds(visitor, label, key), milliseconds(yardstick, "Error rate δ", key)[0]] for key in keys]
+    chart, page, trivial = np.median(times, axis=0)
+    return f"{chart:4.0f} ms /{trivial:3.0f} ms = {chart / trivial:.1f} (whole page {page:3.0f} ms)"
 
 
 def open_reference_workload(visitor, folder, **options):
@@ -71,7 +73,7 @@ def main():
     with (
         sync_playwright() as playwright,
         tempfile.TemporaryDirectory() as folder,
-        serve(trivial_page) as other,
+        serve(trivial_page, cwd=APP.parent) as other,  # with the dashboard's settings, which make it twice as quick
         serve() as server,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -80,13 +82,9 @@ def main():
 
         def measure(name):
             times = [side_by_side(visitor, yardstick, label) for label in ("Error rate δ", "Minimum support")]
-            print(
-                f"{name:38}",
-                *(f"{ours:5.0f} ms /{trivial:4.0f} ms = {ours / trivial:.1f}   " for ours, trivial in times),
-                flush=True,
-            )
+            print(f"{name:37}", *times, sep="  ", flush=True)
 
-        print(f"{'Against the trivial page (target: 2)':40}{'δ':27}support")
+        print(f"{'Against the trivial page (target: 2)':40}{'δ':43}support")
         for title in EXAMPLES:
             visitor.go_to("Data").click("Pick an example").choose("Example", title).click("Find rules")
             measure(title.split(":")[0])

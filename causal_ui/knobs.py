@@ -14,6 +14,7 @@ from causal_core.present.sentences import plural
 from causal_core.settings import BOUNDS
 
 from .places import page
+from .redraw import redraw_page, redraw_result
 from .state import bound_to, workspace
 from .text import escape
 
@@ -30,10 +31,12 @@ _HELP = {
     "min_support": "A rule is shown only if at least this share of the rows satisfies it, and as many do not.",
     "max_length": "The most conditions in one rule. Longer rules find more, and make each rule harder to prove.",
 }
-# Findings are the answer, so they read larger than other folds. Where there is room, the controls stay in view while
-# the page scrolls; their colours are those of config.toml.
+# Findings are the answer, so they read larger than other folds. The rules' chart takes the page's colours. Where there
+# is room, the controls stay in view while the page scrolls; their colours are those of config.toml.
 _STYLE = """<style>
 [class*="st-key-finding_"] summary p { font-size: 1.05rem; }
+[class*="st-key-chart_"] .main-svg { background: none !important; }
+[class*="st-key-chart_"] :is(.cartesianlayer, .infolayer) text { fill: currentColor !important; }
 .st-key-knobs { padding: 0.4rem 0; border-bottom: 1px solid #8883; background: light-dark(#ffffff, #14171c); }
 @media (min-width: 1100px) and (min-height: 600px) {
   div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; }
@@ -67,7 +70,8 @@ def knobs(*, choose_method: bool = True) -> None:
         if is_slider:
             options = sorted({*options, choices[name]})  # saved settings may hold any value
         control: Any = place.select_slider if is_slider else place.selectbox
-        control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **bound_to(name))
+        tie = bound_to(name, redraw_page if name in ("family", "max_length") else redraw_result)  # two change this row
+        control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **tie)
         if unused:
             place.caption(f"Not used by {family.title.split()[0]}")
         return place

@@ -117,6 +117,11 @@ def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[s
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def bound_to(name: str) -> dict[str, Any]:
+def bound_to(name: str, then: Callable[[], None] = lambda: None) -> dict[str, Any]:
     """Widget arguments that tie it to one of the choices, on whichever page it is shown."""
-    return showing(f"choice_{name}", workspace().choices[name], lambda value: workspace().choices.update({name: value}))
+
+    def choose(value: Any) -> None:
+        workspace().choices[name] = value
+        then()
+
+    return showing(f"choice_{name}", workspace().choices[name], choose)

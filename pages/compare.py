@@ -15,7 +15,7 @@ heading("Compare methods")
 knobs(choose_method=False)
 space = workspace()
 result = space.result()
-if result.rules.empty:
+if not result.size:
     st.info(sentences.headline(result))
     st.stop()
 

@@ -25,12 +25,12 @@ def verdicts(rows: pd.DataFrame) -> np.ndarray:
     return np.select([rows["significant"], rows["overlap"] == 0], ["significant", "untestable"], "not significant")
 
 
-def interval_chart(result: Result, rows: pd.DataFrame) -> go.Figure:
-    """Some rows of `Result.rules`, all for one target value, on the family's own scale."""
-    target = _target(result, rows)
-    if result.family.in_points:
-        return _intervals(rows, rows["rule"], 100, f"Change in the chance of<br>{target}, in points")
-    return _intervals(rows, rows["rule"], 1, f"{result.family.title} for {target}:<br>{result.family.statistic}")
+def interval_chart(result: Result, rows: pd.DataFrame, layout: dict[str, Any] | None = None) -> go.Figure:
+    """Some rows of `Result.rules`, all for one target value, on the family's own scale. `layout` adds to Plotly's."""
+    family, target = result.family, _target(result, rows)
+    if family.in_points:
+        return _intervals(rows, rows["rule"], 100, f"Change in the chance of<br>{target}, in points", layout)
+    return _intervals(rows, rows["rule"], 1, f"{family.title} for {target}:<br>{family.statistic}", layout)
 
 
 def methods_chart(result: Result, rows: pd.DataFrame) -> go.Figure:
@@ -43,7 +43,9 @@ def _target(result: Result, rows: pd.DataFrame) -> str:
     return plain(outcome(result, rows["target_value"].iloc[0]), 40, 1) if len(rows) else "the target"
 
 
-def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) -> go.Figure:
+def _intervals(
+    rows: pd.DataFrame, names: pd.Series, unit: float, title: str, more_layout: dict[str, Any] | None = None
+) -> go.Figure:
     """Each name stands above its intervals, so that long rules fit on a phone. Distances down the chart are pixels.
 
     The margins are fixed and the traces few, because Plotly draws everything again for each margin that it has to fit.
@@ -102,7 +104,7 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
         marker = {"symbol": symbols, "color": colour, "size": 11, "line": {"width": 2, "color": colour}}
         traces.append(_trace("markers", name=name, marker=marker, hoverinfo="text", showlegend=True, **dots))
 
-    still = {"fixedrange": True, "zeroline": False, "automargin": False}
+    still = {"fixedrange": True, "zeroline": False, "automargin": False, "ticklabeloverflow": "allow", "tickangle": 0}
     marks = ["<b>significant</b>" if one == "significant" else one for one in verdict.tolist()]
     layout = {
         "template": {},
@@ -113,6 +115,7 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
             "x": 0,
             "y": 1,
             "yanchor": "bottom",
+            "bgcolor": "rgba(0,0,0,0)",
             "itemclick": False,
             "itemdoubleclick": False,
         },
@@ -123,13 +126,21 @@ def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) ->
             "range": [left, right],
             "showgrid": False,
             "ticks": "outside",
+            "tickcolor": GREY,
             "exponentformat": "e",
         },
         "yaxis": still
-        | {"range": [height, 0], "side": "right", "showgrid": False, "tickvals": y.tolist(), "ticktext": marks},
+        | {
+            "range": [height, 0],
+            "side": "right",
+            "showgrid": False,
+            "ticklabelstandoff": 6,
+            "tickvals": y.tolist(),
+            "ticktext": marks,
+        },
         "shapes": [_band(top, end) for top, end in zip(tops[::2].tolist(), ends[::2].tolist(), strict=True)],
     }
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+    return go.Figure({"data": traces, "layout": layout | (more_layout or {})}, _validate=False)
 
 
 def _trace(mode: str, **options: Any) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def _finding(result: Result, position: int, index: int, label: str) -> None:
     if not fold.open:
         return
     count, rows = explained(result, index, FOLDED_IN_VIEW)
-    row = result.rules.iloc[index]
+    row = result.findings.loc[index]
     fold.button(
         "Show this finding in detail",
         key=f"open_{position}",
@@ -76,7 +76,7 @@ def _finding(result: Result, position: int, index: int, label: str) -> None:
 def show_small_print(result: Result) -> None:
     st.subheader("What this rests on", anchor=False)
     st.markdown(" ".join(sentences.guarantee(result, code)))
-    if "screened" in result.rules:
+    if "screened" in result.findings:
         st.caption(
             "Findings are estimated a second time, with their own propensity. The rules marked as screened are not."
         )

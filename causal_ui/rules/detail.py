@@ -11,6 +11,7 @@ from causal_core.present import charts, sentences
 from causal_core.table.values import label
 
 from ..feedback import input_errors, progress_bar
+from ..redraw import redraw_page
 from ..text import code
 
 _QUIET = {"displayModeBar": False}
@@ -37,7 +38,13 @@ def rule_builder(result: Result) -> None:
         st.button("Test this rule", disabled=not conditions, on_click=open_rule, args=(conditions, value))
 
 
-@st.dialog("One rule in detail", width="large")
+def _closed() -> None:
+    """Only a run of the whole page removes a closed dialog. Left in the browser, it can spring open again."""
+    redraw_page()
+    st.rerun()
+
+
+@st.dialog("One rule in detail", width="large", on_dismiss=_closed)
 def _dialog(result: Result, rule: str | Sequence[str], value: Any) -> None:
     with input_errors():
         with progress_bar():

@@ -27,11 +27,11 @@ def offer_report(result: Result, remarks: Sequence[str]) -> None:
 def offer_table(result: Result) -> None:
     with st.container(horizontal=True):
         _offer(
-            f"All {len(result.rules):,} rows as CSV",
+            f"All {result.size:,} rows as CSV",
             lambda: export.to_csv(result.rules).encode("utf-8-sig"),
             "rules.csv",
         )
-        if len(result.rules) <= export.EXCEL_ROWS:
+        if result.size <= export.EXCEL_ROWS:
             _offer("Excel workbook", lambda: export.to_excel(result), "rules.xlsx")
 
 

@@ -146,3 +146,12 @@ def test_markdown_is_escaped():
     assert not re.search(r"(?<!\\)[\[*$_]", escape("![a](http://b) *c* $d$ _e_"))
     assert escape("age_group") == "age_group"
     assert code("a ``b``\nc") == "``` a ``b`` c ```"
+
+
+def test_knobs_can_be_turned_one_after_another():
+    app = settled(AppTest.from_string("from app import main\nmain()", default_timeout=120))
+    app = settled(widget(app.select_slider, "Error rate δ").set_value(0.01))
+    app = settled(widget(app.select_slider, "Minimum support").set_value(0.2))
+    assert "With 99% confidence" in text(app)
+    assert app.session_state["workspace"].last_result.settings.min_support == 0.2
+    assert app.title[0].value == "Rules"
