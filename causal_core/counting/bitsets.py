@@ -7,7 +7,7 @@ from ..language import ALWAYS, Terms
 from ..progress import in_parallel, slices
 from .words import WORD, between, popcount
 
-WORDS_PER_TASK = 20_000_000
+WORDS_PER_TASK = 3_000_000
 
 
 def count_rows(

@@ -73,8 +73,8 @@ class MonteCarlo:
 
     def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
         (number, slab), evidence = task, self.evidence
-        merge = _add_widened if evidence.rows > ROWS_FOR_16_BITS else np.add
-        sums = batches.total(partial(_cell_sums, slab.passes, self.contrast, round_key(self.seed, number)), merge)
+        of_batch = partial(_cell_sums, slab.passes, self.contrast, round_key(self.seed, number))
+        sums = batches.total(of_batch, _add_widened) if evidence.rows > ROWS_FOR_16_BITS else batches.total(of_batch)
 
         terms = evidence.language.terms
         radix, high = slab.passes.radix[terms.column], terms.high.copy()

@@ -88,7 +88,7 @@ def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def by_rules(language: Language, rules: Sequence[int]) -> Strata:
     """A digit for each rule: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
     conditions = language.stretches[language.rules[list(rules)]]
-    radix = 2 + (conditions[..., 3] >= 0).any(axis=1)
+    radix: np.ndarray = 2 + (conditions[..., 3].max(axis=1) >= 0)
     return Strata(math.prod(radix.tolist()), partial(_digits_of, conditions, radix))
 
 
