@@ -92,6 +92,9 @@ def main():
             "exact": {},
             "exact, 50 strata": {"confounders": ["z"]},
             "F_R": {"family": "ratio"},
+            "F_4": {"family": "four"},
+            "F_e": {"family": "effect"},
+            "baseline": {"family": "normal"},
         }.items():
             open_reference_workload(visitor, folder, **options)
             measure(f"Reference workload, {name}")

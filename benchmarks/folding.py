@@ -47,6 +47,7 @@ def tables():
     reference, shop = workload(), planted()
     yield "Reference workload", reference, roles(reference)
     yield "... with 50 strata", reference, roles(reference, adjusted=True)
+    yield "... with the normal baseline", reference, roles(reference) | {"family": "normal"}
     yield "Simulated shop", shop.frame, shop.choices
     yield "Tic-tac-toe", tic_tac_toe(), {"target": "x_won", "max_length": 3}
     if BANK.exists():

@@ -84,9 +84,9 @@ def main():
     for options in ({}, {"confounders": ["z"]}, {"family": "ratio"}, {"family": "four"}, {"family": "effect"}):
         print(f"  {options or 'exact'}: {in_fresh_process(process_peak, options):.0f}")
     print("Memory allocated beyond the table, MB (exact, F_R)")
-    for rows in (100_000, 500_000, 2_000_000, 5_000_000):
+    for rows in (100_000, 500_000, 2_000_000, 5_000_000, 20_000_000):
         table = workload(rows)
         print(
-            f"  {rows:>9,} rows: {beyond_the_table(table):.0f}, "
+            f"  {rows:>10,} rows: {beyond_the_table(table):.0f}, "
             f"{beyond_the_table(table, family='ratio', n_trials=128):.0f}"
         )

@@ -1,7 +1,6 @@
 """One encoded table and one language, with everything counted so far. Turning a knob redoes only what it must."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from .language import SMALLER_SEARCH, Language, check_size
 from .limits import MAX_RESULT_ROWS, MAX_RULE_STRATA, refuse_above
 from .panels import Panel, judge
 from .progress import stage
-from .settings import Settings
+from .settings import SUPPORTS, Settings
 from .strata.choose import Adjustment, adjust
 from .table.coding import Coding
 from .table.copies import near_copies
@@ -81,14 +80,14 @@ class Search:
             outcome: Explainer(self.evidence[outcome, self.adjusted], self.divisor, adjustment.own_strata)
             for outcome in outcomes
         }
-        self._monte_carlo: dict[tuple[str, int], tuple[Any, MonteCarlo]] = {}
+        self._monte_carlo: dict[tuple[str, int], MonteCarlo] = {}
+        with stage(f"Counting {size:,} rules"):
+            totals = self.evidence[outcomes[0], False].sums
+        self._smaller_arm = np.minimum(totals.n1, totals.n0)
 
     def run(self, settings: Settings) -> Verdicts:
         family, target = FAMILIES[settings.family], self.table.target
-        with stage(f"Counting {self.language.size:,} rules"):
-            totals = self.evidence[target.outcomes[0], False].sums
-        least = max(1, settings.min_support * self.table.rows * (1 - 1e-12))
-        reported = np.flatnonzero(np.minimum(totals.n1, totals.n0) >= least)
+        reported = np.flatnonzero(self._smaller_arm >= self._least_rows(settings.min_support))
         divisor = self.divisor[reported]
         cases = {key: Case(evidence, reported, settings.delta, divisor) for key, evidence in self.evidence.items()}
         bounds, notes = self._bounds(family.functions, cases, settings) if family.functions else ((), [])
@@ -108,25 +107,26 @@ class Search:
         places = [(finding.place, deciding[finding.value]) for finding in sorted(findings)]
         return Verdicts(panels, places, bounds, list(dict.fromkeys(notes)))
 
-    def monte_carlo(self, settings: Settings, case: Case) -> MonteCarlo:
-        functions, key = FAMILIES[settings.family].functions, (settings.family, case.evidence.outcome)
-        assert functions is not None
-        depends_on = (settings.seed, len(case.which) if functions.depend_on_support else None)
-        found = self._monte_carlo.get(key)
-        if found is None or found[0] != depends_on:
-            best_fit = functions.best_fit(case)
-            trials = MonteCarlo(case.evidence, best_fit, functions.contrast, settings.seed, self.table.lines)
-            found = self._monte_carlo[key] = depends_on, trials
-        return found[1]
+    def _least_rows(self, support: float) -> float:
+        return max(1, support * self.table.rows * (1 - 1e-12))
+
+    def _suprema(self, functions: SampleFunctions, case: Case, settings: Settings) -> np.ndarray:
+        key, evidence = (settings.family, case.evidence.outcome), case.evidence
+        rules, found = case.which if functions.depend_on_support else evidence.rules, self._monte_carlo.get(key)
+        if found is None or found.seed != settings.seed or not found.keeps_apart(rules):
+            supports = sorted({*SUPPORTS, settings.min_support}) if functions.depend_on_support else []
+            tier_of = np.searchsorted([*map(self._least_rows, supports)], self._smaller_arm, side="right")
+            found = self._monte_carlo[key] = MonteCarlo(
+                evidence, functions.best_fit(case), functions.contrast, settings.seed, self.table.lines, tier_of
+            )
+        return found.suprema(settings.n_trials, rules)
 
     def _bounds(
         self, functions: SampleFunctions, cases: dict[tuple[int, bool], Case], settings: Settings
     ) -> tuple[tuple[Bound, ...], list[str]]:
         per_stratum = functions.per_stratum and self.adjusted
         suprema = [
-            self.monte_carlo(settings, case).suprema(settings.n_trials)
-            for (_, adjusted), case in cases.items()
-            if adjusted == per_stratum
+            self._suprema(functions, case, settings) for (_, adjusted), case in cases.items() if adjusted == per_stratum
         ]
         values = functions.range(list(cases.values()), settings.min_support)
         delta, rows, trials = settings.delta / len(functions.names), self.table.rows, settings.n_trials

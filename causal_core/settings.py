@@ -9,6 +9,8 @@ from .errors import InputError, require_whole
 from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_SEED, MAX_TRIALS, refuse_above
 
 FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal")
+# The usual values of min_support. F_e keeps what it needs to move among them without new trials.
+SUPPORTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
 BOUNDS = ("basic", "variance")
 STRATA_CHOICES = ("auto", "exact")
 # What `retune` can change without reading the table again.

@@ -11,7 +11,7 @@ from causal_core import InputError
 from causal_core.families import FAMILIES
 from causal_core.limits import MAX_LENGTH
 from causal_core.present.sentences import plural
-from causal_core.settings import BOUNDS
+from causal_core.settings import BOUNDS, SUPPORTS
 
 from .places import page
 from .redraw import redraw_page, redraw_result
@@ -20,7 +20,6 @@ from .text import escape
 
 DELTAS = (0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 TRIALS = (1, 10, 30, 100, 300, 1000, 3000, 10_000)
-SUPPORTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
 _HELP = {
     "family": "How a rule is tested. Exact needs the fewest rows. F_R, F₄ and F_e use Rademacher averages. "
     "The baseline promises nothing.",

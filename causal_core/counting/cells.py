@@ -129,7 +129,7 @@ def sum_boxes(
 ) -> np.ndarray:
     """Layers × rules × lanes: the sum over the cells that satisfy each rule. The last three arrays describe terms."""
     sums = np.zeros((len(cells), len(rules), LANES), cells.dtype)
-    width = rules.shape[1]
+    width, every_sum, every_cell = rules.shape[1], sums.reshape(-1, LANES), cells.reshape(-1, LANES)
     codes = np.empty(width, np.int64)
     for rule in range(len(rules)):
         for slot in range(width):
@@ -139,10 +139,10 @@ def sum_boxes(
             place = 0
             for slot in range(width):
                 place = place * radix[rules[rule, slot]] + codes[slot]
-            cell = np.uint64(offsets[rule] + place)
             for layer in range(len(cells)):
-                for lane in range(LANES):
-                    sums[layer, rule, lane] += cells[layer, cell, lane]
+                add_row(
+                    every_sum, layer * len(rules) + rule, every_cell, layer * cells.shape[1] + offsets[rule] + place
+                )
             slot = width - 1
             while slot >= 0 and codes[slot] == high[rules[rule, slot]]:
                 codes[slot] = low[rules[rule, slot]]

@@ -6,7 +6,7 @@ from the same table with each row's sign in place of its count.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,17 +44,32 @@ BestFit = Callable[[SignTables], np.ndarray]  # function families × trials: the
 
 @dataclass(frozen=True)
 class MonteCarlo:
-    """Trials run in rounds of 64 and are kept, so that asking for more runs only the new ones."""
+    """Trials run in rounds of 64 and are kept, so that asking for more runs only the new ones.
+
+    The rules fall into tiers, each with its own suprema, so that asking for other tiers runs none.
+    """
 
     evidence: Evidence
     best_fit: BestFit
     contrast: bool  # one layer, in which the signs of rows without the target value are reversed
     seed: int
     lines: tuple[int, ...]  # in each batch
+    tier_of: np.ndarray  # each rule of the language
     _rounds: dict[int, np.ndarray] = field(default_factory=dict)
 
-    def suprema(self, trials: int) -> np.ndarray:
-        """Function families × trials: the supremum of the mean of sign × function."""
+    @cached_property
+    def _tier_sizes(self) -> np.ndarray:
+        return np.bincount(self.tier_of)
+
+    def _tiers(self, rules: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.tier_of[rules]))
+
+    def keeps_apart(self, rules: np.ndarray) -> bool:
+        """Whether these rules are whole tiers."""
+        return self._tier_sizes[self._tiers(rules)].sum() == len(rules)
+
+    def suprema(self, trials: int, rules: np.ndarray) -> np.ndarray:
+        """Function families × trials: the supremum, over the tiers of these rules, of the mean of sign × function."""
         language, strata = self.evidence.language, self.evidence.strata
         advice = "Lower the Monte-Carlo trials (n_trials) or the rule length (max_length), or choose the exact family."
         refuse_above(
@@ -68,8 +83,10 @@ class MonteCarlo:
             with stage("Running Monte-Carlo trials"):
                 is_tiny = max(self.lines) * language.size < 100_000  # threads would cost more than they save
                 found = list(map(run, tasks)) if is_tiny else in_parallel(run, tasks)
-            self._rounds.update(zip(new, np.reshape(found, (len(new), len(slabs), -1, LANES)).max(axis=1), strict=True))
-        return np.hstack([self._rounds[number] for number in rounds])[:, :trials] / self.evidence.rows
+            by_round = np.reshape(found, (len(new), len(slabs), *found[0].shape)).max(axis=1)
+            self._rounds.update(zip(new, by_round, strict=True))
+        by_tier = np.concatenate([self._rounds[number] for number in rounds], axis=-1)[self._tiers(rules), :, :trials]
+        return by_tier.max(axis=0, initial=-np.inf) / self.evidence.rows
 
     def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
         (number, slab), evidence = task, self.evidence
@@ -80,15 +97,19 @@ class MonteCarlo:
         radix, high = slab.passes.radix[terms.column], terms.high.copy()
         radix[ALWAYS], high[ALWAYS] = 1, 0
         present = cells.sum_boxes(sums, slab.passes.offsets, (slab.sets + 1).astype(np.int32), radix, terms.low, high)
-        best = []
-        for part in slices(len(slab.rules), max(16, SUMS_PER_BLOCK // len(sums))):
-            rules, sets = slab.rules[part], slab.set_of[part]
-            inside = cells.sum_boxes(
-                sums, slab.passes.offsets[sets], evidence.language.rules[rules], radix, terms.low, high
-            )
-            outside = present.take(sets, axis=1) - inside
-            best.append(self.best_fit(SignTables(inside, outside, rules)))
-        return np.max(best, axis=0).astype(float)
+        tier_of, fits = self.tier_of[slab.rules], []
+        for tier in np.flatnonzero(np.bincount(tier_of)):
+            own = np.flatnonzero(tier_of == tier)
+            for part in slices(len(own), max(16, SUMS_PER_BLOCK // len(sums))):
+                rules, sets = slab.rules[own[part]], slab.set_of[own[part]]
+                inside = cells.sum_boxes(
+                    sums, slab.passes.offsets[sets], evidence.language.rules[rules], radix, terms.low, high
+                )
+                fits.append((tier, self.best_fit(SignTables(inside, present.take(sets, axis=1) - inside, rules))))
+        best = np.full((len(self._tier_sizes), *fits[0][1].shape), -np.inf)
+        for tier, fit in fits:
+            best[tier] = np.maximum(best[tier], fit)
+        return best
 
 
 def largest(sums: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..counting.evidence import Evidence
-from ..counting.lanes import LANES
 from ..counting.signs import BestFit, SignTables, largest
 from ..counting.tables import Tables
 from ..limits import MAX_ROW_WEIGHTS, refuse_above
@@ -60,17 +59,13 @@ def _best_fit(case: Case) -> BestFit:
     evidence = case.evidence
     adjusted = evidence.remember(_weights)[:2]
     unadjusted = tuple((1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (evidence.sums.n1, evidence.sums.n0))
-    reported = np.zeros(len(evidence.rules), bool)
-    reported[case.which] = True
 
     def fit(weights: Sequence[np.ndarray], rules: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
         sums = np.einsum("rs,srt->rt", weights[0][rules], inside.astype(np.float32))
         sums -= np.einsum("rs,srt->rt", weights[1][rules], outside.astype(np.float32))
-        return largest(sums if reported[rules].all() else sums[reported[rules]])
+        return largest(sums)
 
     def best_fit(signs: SignTables) -> np.ndarray:
-        if not reported[signs.rules].any():
-            return np.full((1, LANES), -np.inf)
         a, b, c, d = signs.corners
         arms = ((a, c), (b, d))  # for "y" and for "not y"
         fits = [fit(adjusted, signs.rules, *pair) for pair in arms]

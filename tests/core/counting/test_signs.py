@@ -60,3 +60,16 @@ def test_a_merged_line_draws_a_binomial_sum(weight):
     points = np.unique(heads)
     seen = np.searchsorted(np.sort(heads), points, side="right") / len(heads)
     assert np.abs(seen - stats.binom.cdf(points, weight, 0.5)).max() < 2 / len(heads) ** 0.5
+
+
+def test_a_new_support_gives_f_e_the_supremum_over_its_own_rules():
+    data = plain.mixed_table(seed=5)
+    rules = plain.language(data, plain.MIXED["actionable"], plain.MIXED["cuts"], 2)
+    result = discover(data, "y", **plain.MIXED, family="effect", n_trials=64, min_support=0.1)
+    for support, needs_trials in ((0.2, False), (0.03, False), (0.13, True), (0.3, False)):
+        stages = set()
+        result = result.retune(min_support=support, progress=lambda _, stage, stages=stages: stages.add(stage))
+        targets = [data.y.to_numpy() == value for value in (0, 1)]
+        (functions,) = plain.sample_functions("effect", rules, targets, data.z.to_numpy(), support)
+        assert result.bounds[0].mcera == pytest.approx(plain.mcera(the_same_signs(300, 64), functions), rel=1e-5)
+        assert ("Running Monte-Carlo trials" in stages) == needs_trials
