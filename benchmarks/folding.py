@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.scenarios import tic_tac_toe
-from benchmarks.workloads import roles, search, workload
+from benchmarks.workloads import roles, search, with_causes, workload
 from causal_core import read_table
 from causal_core.examples import planted
 from causal_core.findings.explainer import Explainer
@@ -17,8 +17,8 @@ from causal_core.warm_up import compile_kernels
 BANK = Path("../shared/data/real/bank-full.csv.gz")
 
 
-def folding_share(table, **options):
-    """The time spent folding rules into findings, over the time of the search. Second estimates count as neither."""
+def folding_time(table, **options):
+    """The seconds spent folding, and their ratio to the search's. Second estimates count as neither."""
     spent = Counter()
 
     def timed(name):
@@ -32,15 +32,16 @@ def folding_share(table, **options):
 
         return patch.object(Explainer, name, wrapper)
 
-    shares = []
+    runs = []
     with timed("explain"), timed("_checked_again"):
         for _ in range(9):
             spent.clear()
             start = time.perf_counter()
             search(table, **options)
             whole = time.perf_counter() - start
-            shares.append((spent["explain"] - spent["_checked_again"]) / (whole - spent["explain"]))
-    return float(np.median(shares))
+            folding = spent["explain"] - spent["_checked_again"]
+            runs.append((folding, folding / (whole - spent["explain"])))
+    return np.median(runs, axis=0)
 
 
 def tables():
@@ -48,6 +49,9 @@ def tables():
     yield "Reference workload", reference, roles(reference)
     yield "... with 50 strata", reference, roles(reference, adjusted=True)
     yield "... with the normal baseline", reference, roles(reference) | {"family": "normal"}
+    yield "... with 5 causes", with_causes(reference, 5), roles(reference)
+    yield "... with 12 causes", with_causes(reference, 12), roles(reference)
+    yield "... and a million rows", with_causes(workload(1_000_000), 12), roles(reference)
     yield "Simulated shop", shop.frame, shop.choices
     yield "Tic-tac-toe", tic_tac_toe(), {"target": "x_won", "max_length": 3}
     if BANK.exists():
@@ -60,4 +64,5 @@ def main():
     compile_kernels()
     print("Folding over the search (target: at most 1)")
     for name, table, options in tables():
-        print(f"  {name:36} {folding_share(table, **options):5.2f}, {len(search(table, **options).findings)} findings")
+        seconds, share = folding_time(table, **options)
+        print(f"  {name:36} {share:5.2f} ({seconds:.3f} s), {len(search(table, **options).findings)} findings")

@@ -26,6 +26,12 @@ def workload(rows=100_000, columns=20, levels=4, strata=50, kind="even", effects
     )
 
 
+def with_causes(table, causes, seed=1):
+    """A workload whose target has so many causes of one condition, each worth 4 points."""
+    chance = 0.15 + 0.04 * sum(table[f"c{index}"] == "v0" for index in range(causes))
+    return table.assign(y=np.random.default_rng(seed).random(len(table)) < chance)
+
+
 def roles(table, adjusted=False, max_length=3):
     actionable = [name for name in table if name.startswith("c")]
     return {"target": "y", "actionable": actionable, "confounders": ["z"] * adjusted, "max_length": max_length}

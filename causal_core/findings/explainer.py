@@ -11,7 +11,8 @@ from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
 from ..progress import each, stage
 from ..strata.crossing import by_rules
-from .selection import MAX_FINDINGS, Strengths, fold
+from .selection import MAX_FINDINGS, fold
+from .strengths import Strengths
 
 
 class Finding(NamedTuple):

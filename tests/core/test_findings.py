@@ -6,9 +6,11 @@ import pytest
 from scipy import stats
 
 from benchmarks.scenarios import LINES, tic_tac_toe
+from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
 from causal_core.examples import planted, whickham
-from causal_core.findings.selection import Strengths
+from causal_core.findings import selection
+from causal_core.findings.strengths import Strengths
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 
@@ -93,6 +95,49 @@ def test_strength_given_other_rules_follows_the_exact_test_in_their_strata(seed)
     )
     assert (telling := exact < 0.05).sum() >= 3
     assert np.abs(found[telling]) == pytest.approx(stats.norm.isf(exact[telling] / 2), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_going_along_with_a_finding_is_the_covariance_within_strata(seed):
+    data = plain.mixed_table(seed, rows=400)
+    search = discover(data, "y", **plain.MIXED, target_value=1).search
+    language = plain.language(data, plain.MIXED["actionable"], plain.MIXED["cuts"], 2)
+    rules = [language[text] for text in search.language.texts.to_pylist()]
+    evidence = next(one for (_, adjusted), one in search.evidence.items() if adjusted)
+    some = np.random.default_rng(seed).choice(len(rules), 20, replace=False)
+
+    def covariance(one, other):
+        parts = [one[1] & other[1] & (data.z == z).to_numpy() for z in data.z.unique()]
+        return sum(np.dot(one[0][rows], other[0][rows] - other[0][rows].mean()) for rows in parts if rows.any())
+
+    for finding in range(len(search.language.conditions)):  # common and rare ones, with and without missing values
+        expected = [covariance(rules[rule], rules[finding]) for rule in some]
+        assert Strengths(evidence).along(some, finding) == pytest.approx(expected, abs=1e-9)
+
+
+def test_many_causes_are_found_with_few_tests_as_with_all(monkeypatch):
+    table, tested, of = with_causes(workload(200_000), 9), [], Strengths.of
+    monkeypatch.setattr(
+        Strengths, "of", lambda self, rules, kept: tested.append(len(rules) * bool(kept)) or of(self, rules, kept)
+    )
+    quick = discover(table, **roles(table))
+    assert set(quick.findings.rule) == {f"c{index} = v0" for index in range(9)}
+    with_forecast = sum(tested)
+    monkeypatch.setattr(selection, "TABLES_PER_STEP", 10**12)
+    monkeypatch.setattr(selection, "TABLES_PER_SWEEP", 10**12)
+    assert discover(table, **roles(table)).rules.equals(quick.rules)
+    assert with_forecast < (sum(tested) - with_forecast) / 2
+
+
+@pytest.mark.parametrize("tables_per_step", [selection.TABLES_PER_STEP, 0])
+def test_a_cause_that_the_forecast_underrates_is_still_a_finding(monkeypatch, tables_per_step):
+    """Where `c0 = v0` the outcome is so rare that two points are a large effect, which a straight line misses."""
+    monkeypatch.setattr(selection, "TABLES_PER_STEP", tables_per_step)
+    table, random = workload(60_000, columns=14), np.random.default_rng(2)
+    rare, cause = table.c0 == "v0", (table.c0 == "v0") & (table.c1 == "v0") & (table.c2 == "v0")
+    chance = np.where(rare, np.where(cause, 0, 0.025), 0.5)
+    found = discover(table.assign(y=random.random(len(table)) < chance), **roles(table), target_value=True).findings
+    assert set(found.rule) == {"c0 = v0", "c0 = v0 & c1 = v0 & c2 = v0"}
 
 
 def test_tic_tac_toes_significant_rules_are_those_of_fishers_test():
