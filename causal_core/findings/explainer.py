@@ -11,8 +11,10 @@ from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
 from ..progress import each, stage
 from ..strata.crossing import by_rules
-from .selection import MAX_FINDINGS, fold
+from .selection import MAX_FINDINGS, Folded, fold
 from .strengths import Strengths
+
+RULES_REMEMBERED = 200_000  # over all the foldings that are kept
 
 
 class Finding(NamedTuple):
@@ -35,6 +37,7 @@ class Explainer:
     ) -> None:
         self._evidence, self._divisor, self._own_strata = evidence, divisor, own_strata
         self._strengths = Strengths(evidence)
+        self._folded: dict[tuple[bytes, ...], Folded] = {}
         self._own_evidence: dict[int, Evidence] = {}
 
     def explain(self, family: Family, panels: list[Panel]) -> Explained:
@@ -46,11 +49,8 @@ class Explainer:
         rules = case.which[places]
         raises = np.array([(panel.estimates.lower > panel.estimates.null)[places] for panel in panels])
         shown_in = np.argmax(significant[:, places].astype(int) + raises, axis=0)  # the value that it raises, if it can
-        if self._strengths.is_large:
-            self._strengths = Strengths(self._evidence)
         level = case.level[places] if family.corrected else np.full(len(places), case.delta)
-        with stage("Folding rules into findings"):
-            folded = fold(self._strengths, rules, level, np.logical_or.reduce(raises))
+        folded = self._fold(rules, level, np.logical_or.reduce(raises))
 
         owner = np.full(len(case.which), NOT_FOLDED)
         owner[places] = rules[folded.owner]
@@ -64,6 +64,18 @@ class Explainer:
         cut_short = f"The findings stop at the {MAX_FINDINGS} strongest; other rules are folded under them."
         explained = Explained(panels, findings, [cut_short] * (len(findings) >= MAX_FINDINGS))
         return self._checked_again(family, explained, owner) if self._own_strata else explained
+
+    def _fold(self, rules: np.ndarray, level: np.ndarray, raises: np.ndarray) -> Folded:
+        """Most moves of the support or the trials leave the same rules significant, and sliders often move back."""
+        key = rules.tobytes(), level.tobytes(), raises.tobytes()
+        if (folded := self._folded.get(key)) is None:
+            if self._strengths.is_large:
+                self._strengths = Strengths(self._evidence)
+            if sum(len(one.owner) for one in list(self._folded.values())) > RULES_REMEMBERED:
+                self._folded = {}
+            with stage("Folding rules into findings"):
+                folded = self._folded[key] = fold(self._strengths, rules, level, raises)
+        return folded
 
     def _checked_again(self, family: Family, first: Explained, owner: np.ndarray) -> Explained:
         panels, findings, notes = first.panels, [], list(first.notes)

@@ -145,6 +145,9 @@ KNOB_TURNS = [
     {"max_length": 2},
     {"family": "normal"},
     {"family": "exact", "delta": 0.3, "max_length": 4},
+    {"delta": 0.31},
+    {"min_support": 0.15},
+    {"delta": 0.3, "min_support": 0.02},
 ]
 
 
