@@ -17,6 +17,7 @@ class Ranking:
     value: Any
     panels: list[int]  # unadjusted, then adjusted
     places: np.ndarray
+    strength: np.ndarray  # of each rule of the panels. Only as many are sorted as a page needs.
 
     @staticmethod
     def of(result: Result, value: Any = None) -> "Ranking":
@@ -32,7 +33,7 @@ class Ranking:
         outcome = panels[own[-1]].case.evidence.outcome
         leading = [place for place, index in findings if panels[index].case.evidence.outcome == outcome]
         strength[leading] = strength.max(initial=0) + np.arange(len(leading), 0, -1)
-        return Ranking(result, values[code], own, np.argsort(-strength))
+        return Ranking(result, values[code], own, np.arange(len(strength)), strength)
 
     @staticmethod
     def leading_value(result: Result) -> Any:
@@ -52,12 +53,21 @@ class Ranking:
         return replace(self, places=places)
 
     def sorted_by(self, column: str, *, descending: bool) -> "Ranking":
-        values = self.result.rules[column].iloc[self._positions(self.places)[:, -1]].reset_index(drop=True)
-        return replace(self, places=self.places[values.sort_values(ascending=not descending, kind="stable").index])
+        places, strength = self._strongest(len(self)), np.zeros_like(self.strength)
+        values = self.result.rules[column].iloc[self._positions(places)[:, -1]].set_axis(places)
+        strength[values.sort_values(ascending=not descending, kind="stable").index] = -np.arange(len(places))
+        return replace(self, strength=strength)
 
     def rows(self, part: slice) -> pd.DataFrame:
         """The rows of `Result.rules` for some of the ranked rules."""
-        return self.result.rows_at(self._positions(self.places[part]).ravel())
+        return self.result.rows_at(self._positions(self._strongest(part.indices(len(self))[1])[part.start :]).ravel())
+
+    def _strongest(self, count: int) -> np.ndarray:
+        if not count:
+            return self.places[:0]
+        strength = self.strength[self.places]
+        near = np.flatnonzero(strength >= np.partition(strength, -count)[-count])
+        return self.places[near[np.argsort(-strength[near], kind="stable")[:count]]]
 
     def _positions(self, places: np.ndarray) -> np.ndarray:
         return places[:, None] * len(self.result.verdicts.panels) + self.panels
