@@ -1,7 +1,9 @@
 """What a column holds, in a summary that is the same for any order or split of the rows."""
 
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,13 +28,13 @@ class Histogram:
         if weights is None:
             numbers = np.sort(numbers)
         else:
-            order = np.argsort(numbers)
+            order = np.argsort(numbers, kind="stable")  # it merges two sorted halves in one pass
             numbers, weights = numbers[order], weights[order]
         present = np.searchsorted(numbers, np.nan)
         bits = (numbers[:present] + 0.0).view(np.uint64)  # adding 0 turns −0 into 0
         changes = bits[1:] ^ bits[:-1]
         if np.count_nonzero(changes) >= MAX_DISTINCT:
-            lost_bits = max(lost_bits, int(np.partition(changes, -MAX_DISTINCT)[-MAX_DISTINCT]).bit_length())
+            lost_bits = bisect_left(range(64), True, lost_bits, key=partial(_few_enough, changes))
         starts = np.flatnonzero(np.append(present > 0, changes >> np.uint64(lost_bits) != 0))
         counts = np.diff(starts, append=present) if weights is None else np.add.reduceat(weights[:present], starts)
         values = (bits[starts] >> np.uint64(lost_bits) << np.uint64(lost_bits)).view(np.float64)
@@ -57,6 +59,10 @@ class Histogram:
         heavy = np.flatnonzero(self.counts > 2 * self.counts.sum() / bins)
         ranks = np.unique(np.concatenate([ranks, heavy[heavy > 0] - 1]))
         return self.values[ranks[ranks < len(self.values) - 1]]
+
+
+def _few_enough(changes: np.ndarray, lost_bits: int) -> bool:
+    return int(np.count_nonzero(changes >= 1 << lost_bits)) < MAX_DISTINCT
 
 
 @dataclass(frozen=True)
