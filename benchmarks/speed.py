@@ -10,7 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, roles, search, seconds, workload
+from benchmarks.workloads import (
+    in_fresh_process,
+    in_full,
+    peak_megabytes,
+    roles,
+    search,
+    seconds,
+    side_by_side,
+    workload,
+)
 from causal_core import discover
 
 RULES = 76_080
@@ -50,9 +59,12 @@ def ratios(effects):
     table, large = workload(effects=effects), workload(rows=1_000_000, effects=effects)
 
     def whole_call(data=table, adjusted=False, **options):
-        return seconds(lambda: search(data, **roles(data, adjusted), **options), 5 if data is table else 2)
+        return lambda: search(data, **roles(data, adjusted), **options)
 
-    exact, ratio, tuned = whole_call(), whole_call(family="ratio"), discover(table, **roles(table), family="ratio")
+    calls = {family: whole_call(family=family) for family in ("exact", "ratio", "four", "effect")}
+    calls |= {"strata": whole_call(adjusted=True), "large": whole_call(large)}
+    took = side_by_side(calls | {"large ratio": whole_call(large, family="ratio")}, 9)
+    exact, ratio, tuned = took["exact"], took["ratio"], discover(table, **roles(table), family="ratio")
     turns = {
         "δ": ("delta", np.linspace(0.01, 0.1, 6)),
         "support": ("min_support", np.linspace(0.012, 0.017, 6)),
@@ -62,18 +74,18 @@ def ratios(effects):
         "Exact, seconds": exact,
         "F_R, seconds": ratio,
         "Exact: times faster than pysubgroup (≥ 10)": pysubgroup_seconds(table) / exact,
-        "50 strata: times slower (≤ 3)": whole_call(adjusted=True) / exact,
+        "50 strata: times slower (≤ 3)": took["strata"] / exact,
         "F_R: times faster than Λ·A (≥ 100)": dense_product_seconds(len(table), RULES) / ratio,
-        "F_4: times slower than F_R (≤ 4)": whole_call(family="four") / ratio,
-        "F_e: times slower than F_R (≤ 4)": whole_call(family="effect") / ratio,
+        "F_4: times slower than F_R (≤ 4)": took["four"] / ratio,
+        "F_e: times slower than F_R (≤ 4)": took["effect"] / ratio,
     }
     for title, (knob, values) in turns.items():
         turned = ({knob: value} for value in values)
         found[f"retune {title}: times faster than F_R (≥ 10)"] = ratio / seconds(
             lambda turned=turned: in_full(tuned.retune(**next(turned)))
         )
-    found["Ten times the rows, exact: times slower (≤ 11)"] = whole_call(large) / exact
-    found["Ten times the rows, F_R: times slower (≤ 11)"] = whole_call(large, family="ratio") / ratio
+    found["Ten times the rows, exact: times slower (≤ 11)"] = took["large"] / exact
+    found["Ten times the rows, F_R: times slower (≤ 11)"] = took["large ratio"] / ratio
     return found
 
 

@@ -47,14 +47,19 @@ def search(table, **options):
     return in_full(discover(table, **options))
 
 
-def seconds(work, repeats=5):
-    """The median, after one run that is not counted."""
-    times = []
+def side_by_side(works, repeats):
+    """The median seconds of each, after one run that is not counted. They take turns, to meet the same machine."""
+    times = {name: [] for name in works}
     for _ in range(repeats + 1):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times[1:]))
+        for name, work in works.items():
+            start = time.perf_counter()
+            work()
+            times[name].append(time.perf_counter() - start)
+    return {name: float(np.median(own[1:])) for name, own in times.items()}
+
+
+def seconds(work, repeats=5):
+    return side_by_side({"only": work}, repeats)["only"]
 
 
 def peak_megabytes():
