@@ -10,7 +10,7 @@ from causal_core.present.ranking import explained
 from ..state import workspace
 from ..text import code, escape
 from .detail import open_rule
-from .table import COLUMNS, for_display
+from .table import columns_for, for_display
 
 FINDINGS_IN_VIEW = 5
 FOLDED_IN_VIEW = 200
@@ -65,7 +65,7 @@ def _finding(result: Result, position: int, index: int, label: str) -> None:
         )
         fold.dataframe(
             for_display(result, rows).drop(columns="explained_by"),
-            column_config=COLUMNS,
+            column_config=columns_for(rows),
             hide_index=True,
             alt="Folded rules",
         )

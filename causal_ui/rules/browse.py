@@ -13,7 +13,7 @@ from causal_core.table.values import label
 
 from ..state import showing
 from .detail import open_rule
-from .table import COLUMNS, SORTABLE, for_display
+from .table import SORTABLE, columns_for, for_display
 
 RULES_PER_PAGE = 10
 _ORDERS = {"Strongest first": None} | {
@@ -87,7 +87,7 @@ def show_table(result: Result, view: View) -> None:
     key = f"table_{st.session_state.setdefault('table_clicks', 0)}"
     st.dataframe(
         for_display(result, rows),
-        column_config=COLUMNS,
+        column_config=columns_for(rows),
         hide_index=True,
         height="content",
         key=key,

@@ -1,5 +1,7 @@
 """Rows of the result as the page shows them."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -7,8 +9,7 @@ from causal_core import Result
 from causal_core.present.charts import verdicts
 
 _number = st.column_config.NumberColumn
-COLUMNS = {
-    "rule": st.column_config.TextColumn("rule", pinned=True),
+_COLUMNS = {
     "statistic": _number("estimate", format="%.3g", help="The effect in points; under F_R and F_e, their statistic"),
     "lower": _number(format="%.3g"),
     "upper": _number(format="%.3g"),
@@ -21,9 +22,23 @@ COLUMNS = {
     "screened": st.column_config.CheckboxColumn(
         help="Tested on risk-score strata only, which can understate an effect"
     ),
-    "explained_by": st.column_config.TextColumn("explained by"),
 }
 SORTABLE = ("statistic", "lower", "upper", "p_adjusted", "support", "overlap", "rows", "rule")
+
+
+def columns_for(rows: pd.DataFrame) -> dict[str, Any]:
+    """The grid measures its text only once, which would cut off the longer words of another page."""
+
+    def text(title: str, cells: Any, **options: Any) -> Any:
+        # Capitals and other scripts are wider than small Latin letters.
+        letters = max(len(cell.encode()) + 0.4 * sum(map(str.isupper, cell)) for cell in [title, *cells])
+        return st.column_config.TextColumn(title, width=min(round(6.3 * letters) + 22, 340), **options)
+
+    return _COLUMNS | {
+        "rule": text("rule", rows["rule"], pinned=True),
+        "verdict": text("verdict", verdicts(rows)),
+        "explained_by": text("explained by", rows["explained_by"].dropna()),
+    }
 
 
 def for_display(result: Result, rows: pd.DataFrame) -> pd.DataFrame:
