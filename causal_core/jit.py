@@ -9,13 +9,20 @@ from numba.extending import register_jitable
 compiled: Any = numba.njit(nogil=True, cache=True, error_model="numpy")
 inlined: Any = numba.njit(inline="always")
 helper: Any = register_jitable(error_model="numpy")  # compiled along with its caller, or plain along with it
-# The same, but free to reorder its sums, so that it takes several strata at a time.
-summing: Any = register_jitable(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 STEPS_BEFORE_COMPILING = 300_000
 
 
+@helper
+def square(value: float) -> float:
+    return value * value
+
+
 class Tiered:
-    """A loop that runs as plain Python until its work repays compiling, so that a small first answer never waits."""
+    """A loop that runs as plain Python until its work repays compiling, so that a small first answer never waits.
+
+    Both ways must give the same bits, or a result would depend on what ran before it. So such a loop keeps to scalar
+    arithmetic and the C library's functions: no fast-math, `**`, `math.lgamma`, or NumPy's own sums and logarithms.
+    """
 
     _steps_left = STEPS_BEFORE_COMPILING  # for all the loops together
 

@@ -19,12 +19,13 @@ strata panels findings search result discovery saved detail present examples ove
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
-    text, names = page.read_text(encoding="utf-8"), {}
+    text = page.read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    for language, example in re.findall(r"^```(python|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if language == "python":
-            exec(example, names)
-        elif os.name == "posix":
+    examples = re.findall(r"^```(python|console)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    # In a fresh process, as a reader would run them: no loop is compiled yet.
+    subprocess.run([sys.executable, "-c", "".join(code for kind, code in examples if kind == "python")], check=True)
+    for language, example in examples:
+        if language == "console" and os.name == "posix":
             commands = "\n".join(re.findall(r"^\$ ((?:.*\\\n)*.*)", example, re.MULTILINE))
             subprocess.run(
                 commands.replace("causal-rules", f'"{sys.executable}" -m causal_core'), shell=True, check=True

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import Tiered, summing
+from ..jit import Tiered, helper
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _add_up(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray, foun
             found[field, rule] = row[field]
 
 
-@summing
+@helper
 def _of_rule(inside: np.ndarray, rule: int, present: np.ndarray, margin: int) -> tuple[float, ...]:
     all1 = all0 = all_a = all_c = paired = paired1 = effect = squares = weight = excess = variance = third = 0.0
     rate1 = rate0 = kish1 = kish0 = spread1 = spread0 = 0.0

@@ -9,7 +9,7 @@ from scipy.special import log_ndtr
 
 from ...counting.evidence import Evidence
 from ...counting.tables import Sums, Tables, sums
-from ...jit import Tiered, helper, summing
+from ...jit import Tiered, helper, square
 
 EFFORT = 0.3  # of a saddlepoint, against a NumPy formula
 
@@ -59,7 +59,7 @@ def _each_saddlepoint(inside: np.ndarray, present: np.ndarray, margin_of: np.nda
     return found
 
 
-@summing
+@helper
 def _saddlepoint(n1: np.ndarray, k: np.ndarray, n: np.ndarray, beyond: float, a: np.ndarray) -> float:
     """Barndorff-Nielsen's r*, from the common odds ratio that puts ΣA's mean `beyond` its expectation.
 
@@ -79,21 +79,21 @@ def _saddlepoint(n1: np.ndarray, k: np.ndarray, n: np.ndarray, beyond: float, a:
         odds, slope, gap = math.exp(log_odds), 0.0, wanted
         for at in range(len(n)):
             n0, linear = n[at] - n1[at], 2 * (n1[at] * (n[at] - n1[at]) + k[at] * (n[at] - k[at]))
-            root = math.sqrt((n0 - k[at]) ** 2 + odds * (linear + odds * (n1[at] - k[at]) ** 2))
+            root = math.sqrt(square(n0 - k[at]) + odds * (linear + odds * square(n1[at] - k[at])))
             a[at] = fitted = 2 * odds * n1[at] * k[at] / (n[at] + (n1[at] + k[at]) * (odds - 1) + root)
             slope, gap = slope + odds * (n1[at] - fitted) * (k[at] - fitted) / root, gap - fitted
-        if gap**2 <= 1e-3 * slope:
+        if square(gap) <= 1e-3 * slope:
             break
         log_odds += math.copysign(math.log1p(abs(gap) / slope), gap)
 
-    half_deviance = log_odds * gap + gap**2 / slope / 2
+    half_deviance = log_odds * gap + square(gap) / slope / 2
     for at in range(len(n)):
         n0, others, c = n[at] - n1[at], n[at] - k[at], k[at] - a[at]
         half_deviance += _surprise(a[at], n1[at] * k[at], n[at]) + _surprise(n1[at] - a[at], n1[at] * others, n[at])
         half_deviance += _surprise(c, n0 * k[at], n[at]) + _surprise(n0 - c, n0 * others, n[at])
     r = np.sqrt(2 * half_deviance / widening)
     u = 2 * math.sinh((log_odds + gap / slope) / widening / 2) * math.sqrt(widening * slope)
-    return np.maximum(r + np.log(u / r) / r, 0.0)
+    return np.maximum(r + math.log(max(u / r, 1e-300)) / r, 0.0)
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ...counting.tables import Sums
-from ...jit import Tiered, helper
+from ...jit import Tiered, helper, square
 from ...progress import in_parallel, slices
 
 RULES_PER_BLOCK = 40_000
@@ -40,8 +40,8 @@ def _limits(
         if not size1[at] + size0[at] > 0:  # the rule has no overlap
             lower[at] = upper[at] = np.nan
             continue
-        down = room_above(1 - rate1[at], size1[at], z[at]) ** 2 + room_above(rate0[at], size0[at], z[at]) ** 2
-        up = room_above(rate1[at], size1[at], z[at]) ** 2 + room_above(1 - rate0[at], size0[at], z[at]) ** 2
+        down = square(room_above(1 - rate1[at], size1[at], z[at])) + square(room_above(rate0[at], size0[at], z[at]))
+        up = square(room_above(rate1[at], size1[at], z[at])) + square(room_above(1 - rate0[at], size0[at], z[at]))
         # Square-and-add assumes near-normal arms, and runs a little short when both are tiny.
         stretch, difference = 1 + 1 / (size1[at] + size0[at]), rate1[at] - rate0[at]
         lower[at] = max(difference - stretch * math.sqrt(down), -1.0)
@@ -59,8 +59,8 @@ def room_above(rate: float, size: float, z: float) -> float:
     spread, skew = math.sqrt((a + b) / (a * b)), (b - a) / (a + b)
     start = z * spread
     if start <= 0.5 and spread <= 0.125:  # with many rows a series will do
-        w = start - skew * spread**2 * (1 / 3)
-        t = w * (1 + w * (w * (skew**2 + 3) * (1 / 144) - skew * (1 / 6)))
+        w = start - skew * square(spread) * (1 / 3)
+        t = w * (1 + w * (w * (square(skew) + 3) * (1 / 144) - skew * (1 / 6)))
     else:
         bend = skew * start / 3
         t = start / math.sqrt(1 + bend) if bend > 0 else start * (1 - bend / 2)

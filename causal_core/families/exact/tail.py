@@ -1,11 +1,12 @@
 """The exact tail of a sum of hypergeometric counts, to about ten digits however far out it lies."""
 
+import cmath
 import math
 
 import numpy as np
 
 from ...counting.tables import Tables, sums
-from ...jit import Tiered, helper
+from ...jit import Tiered, helper, square
 
 NEGLIGIBLE = 1e-17
 
@@ -43,8 +44,19 @@ def null_distribution(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
 
 
 @helper
+def _log_factorial(n: int) -> float:
+    """Stirling's series, from where it is exact to the last bit."""
+    x, skipped = n + 1.0, 1.0
+    while x < 30:
+        x, skipped = x + 1, skipped * x
+    per_square = 1 / (x * x)
+    series = (1 / 12 - per_square * (1 / 360 - per_square * (1 / 1260 - per_square / 1680))) / x
+    return (x - 0.5) * math.log(x) - x + math.log(math.sqrt(2 * math.pi) / skipped) + series
+
+
+@helper
 def _log_choose(n: int, k: int) -> float:
-    return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)
+    return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
 
 
 @helper
@@ -91,7 +103,7 @@ def _multiply(product: np.ndarray, chances: np.ndarray, cosines: np.ndarray, sin
             x, y = real[at], imaginary[at]
             real[at], imaginary[at] = x * cosines[at] - y * sines[at] + chance, x * sines[at] + y * cosines[at]
     for at in range(len(product)):
-        product[at] *= complex(real[at], imaginary[at])
+        product[at] = complex(product[at]) * complex(real[at], imaginary[at])
 
 
 @helper
@@ -110,7 +122,7 @@ def _log_tail(strata: np.ndarray, gap: float, variance: float) -> float:
                 own_mean += step * chances[step]
                 own_square += step * (step * chances[step])
             start, mean, log_scale = start + first, mean + own_mean, log_scale + log_part
-            variance += max(own_square - own_mean**2, 1e-300)
+            variance += max(own_square - square(own_mean), 1e-300)
         gap = observed - start - mean
         if _is_typical(gap, variance):
             break
@@ -119,15 +131,17 @@ def _log_tail(strata: np.ndarray, gap: float, variance: float) -> float:
     # Invert the characteristic function. It falls below exp(−variance · (1 − cos θ)), so a few dozen angles suffice.
     half = int(8 * math.sqrt(variance) + abs(gap)) + 25
     angles = 2 * np.pi / (2 * half + 1) * np.arange(1, min(half, int(16 * half / math.sqrt(variance + 1)) + 1) + 1)
-    angles = angles[variance * (1 - np.cos(angles)) < 36]
-    product, cosines, sines = np.exp(-1j * angles * (observed - start)), np.cos(angles), np.sin(angles)
+    angles = np.array([angle for angle in angles if variance * (1 - math.cos(angle)) < 36])
+    cosines, sines = np.array([math.cos(angle) for angle in angles]), np.array([math.sin(angle) for angle in angles])
+    product = np.array([cmath.rect(1.0, -angle * (observed - start)) for angle in angles])
     for _, chances, _ in parts:
         _multiply(product, chances, cosines, sines)
     # Untilting weighs the value observed + j by exp(−tilt · j): a geometric series at each angle.
-    ratio = -tilt - 1j * angles
-    series = (1 - np.exp(ratio * half)) / (1 - np.exp(ratio))
-    at_zero = math.expm1(-tilt * half) / math.expm1(-tilt) if tilt else float(half)
-    return log_scale - tilt * observed + math.log((at_zero + 2 * (product * series).real.sum()) / (2 * half + 1))
+    total = math.expm1(-tilt * half) / math.expm1(-tilt) if tilt else float(half)
+    for at, angle in enumerate(angles):
+        ratio, last = cmath.rect(math.exp(-tilt), -angle), cmath.rect(math.exp(-tilt * half), -angle * half)
+        total += 2 * (complex(product[at]) * (1 - last) / (1 - ratio)).real
+    return log_scale - tilt * observed + math.log(total / (2 * half + 1))
 
 
 @Tiered
