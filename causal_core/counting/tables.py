@@ -8,6 +8,14 @@ import numpy as np
 
 from ..jit import Tiered, helper
 
+# Sums run for this many rules abreast, each in a stretch of one flat array: the compiler can see that none overlap.
+ABREAST = 64
+_STARTS = range(0, 22 * ABREAST, ABREAST)
+OWN_A, OWN_B, OWN_EVENTS, OWN_OTHERS = _STARTS[:4]  # of the stratum at hand
+N1, N0, A, C, PAIRED, PAIRED1, EFFECT, SQUARES, WEIGHT, EXCESS, VARIANCE, THIRD = _STARTS[4:16]
+RATE1, KISH1, SPREAD1, RATE0, KISH0, SPREAD0 = _STARTS[16:]
+ROOM = _STARTS.stop
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -90,49 +98,72 @@ class Sums(NamedTuple):
 
 def sums(tables: Tables) -> Sums:
     found = np.empty((len(Sums._fields), len(tables.inside)))
-    # In flat rows the compiler can see how far apart the strata lie.
-    inside, present = (counts.reshape(-1, 2 * counts.shape[1]) for counts in (tables.inside, tables.present))
-    _add_up(inside, present, tables.margin_of, found, steps=10 * inside.size)
+    _add_up(tables.inside, tables.present, tables.margin_of, found, steps=10 * tables.inside.size)
     return Sums(*found)
 
 
 @Tiered
 def _add_up(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray, found: np.ndarray) -> None:
-    for rule in range(len(inside)):
-        row = _of_rule(inside, rule, present, margin_of[rule])
-        for field in range(len(row)):
-            found[field, rule] = row[field]
+    """The inner loops run over rules, so that the processor takes several at a time and every sum keeps its order."""
+    room = np.empty(ROOM)
+    for first in range(0, len(inside), ABREAST):
+        own, margins = inside[first : first + ABREAST], margin_of[first : first + ABREAST]
+        room[:] = 0
+        for stratum in range(inside.shape[1]):
+            for at in range(len(own)):
+                margin = np.uint64(margins[at])
+                room[OWN_A + at], room[OWN_B + at] = own[at, stratum, 1], own[at, stratum, 0]
+                room[OWN_EVENTS + at], room[OWN_OTHERS + at] = present[margin, stratum, 1], present[margin, stratum, 0]
+            _add_stratum(room, len(own))
+        for at in range(len(own)):
+            for field, value in enumerate(_finished(room[at:])):
+                found[field, first + at] = value
 
 
 @helper
-def _of_rule(inside: np.ndarray, rule: int, present: np.ndarray, margin: int) -> tuple[float, ...]:
-    all1 = all0 = all_a = all_c = paired = paired1 = effect = squares = weight = excess = variance = third = 0.0
-    rate1 = rate0 = kish1 = kish0 = spread1 = spread0 = 0.0
-    for stratum in range(inside.shape[1] // 2):
-        a, events = float(inside[rule, 2 * stratum + 1]), float(present[margin, 2 * stratum + 1])
-        n1, n = a + float(inside[rule, 2 * stratum]), events + float(present[margin, 2 * stratum])
+def _add_stratum(room: np.ndarray, rules: int) -> None:
+    for at in range(min(rules, ABREAST)):
+        a, events = room[OWN_A + at], room[OWN_EVENTS + at]
+        n1, n = a + room[OWN_B + at], events + room[OWN_OTHERS + at]
         c, n0 = events - a, n - n1
-        all1, all0, all_a, all_c = all1 + n1, all0 + n0, all_a + a, all_c + c
+        room[N1 + at] += n1
+        room[N0 + at] += n0
+        room[A + at] += a
+        room[C + at] += c
         # A stratum that lacks an arm adds 0 to all that follows.
         both = min(n1 * n0, 1.0)
         per_n, per_both = 1 / max(n, 1.0), both / max(n1 * n0, 1.0)
         w, cross = n1 * n0 * per_n, a * n0 - c * n1
-        paired, paired1, weight = paired + n * both, paired1 + n1 * both, weight + w
-        effect += n * cross * per_both
-        squares += n * n * n * per_both
-        excess += cross * per_n
-        own_variance = w * events * (n - events) * per_n / max(n - 1, 1.0)
-        variance += own_variance
-        third += own_variance * (n0 - n1) * (n - 2 * events) * per_n / max(n - 2, 1.0)
+        variance = w * events * (n - events) * per_n / max(n - 1, 1.0)
         p1, p0, square1, square0 = a * n0 * per_both, c * n1 * per_both, w * n0 * per_n, w * n1 * per_n
-        rate1, kish1, spread1 = rate1 + w * p1, kish1 + square1, spread1 + square1 * p1 * (1 - p1)
-        rate0, kish0, spread0 = rate0 + w * p0, kish0 + square0, spread0 + square0 * p0 * (1 - p0)
+        room[PAIRED + at] += n * both
+        room[PAIRED1 + at] += n1 * both
+        room[EFFECT + at] += n * cross * per_both
+        room[SQUARES + at] += n * n * n * per_both
+        room[WEIGHT + at] += w
+        room[EXCESS + at] += cross * per_n
+        room[VARIANCE + at] += variance
+        room[THIRD + at] += variance * (n0 - n1) * (n - 2 * events) * per_n / max(n - 2, 1.0)
+        room[RATE1 + at] += w * p1
+        room[KISH1 + at] += square1
+        room[SPREAD1 + at] += square1 * p1 * (1 - p1)
+        room[RATE0 + at] += w * p0
+        room[KISH0 + at] += square0
+        room[SPREAD0 + at] += square0 * p0 * (1 - p0)
 
+
+@helper
+def _finished(own: np.ndarray) -> tuple[float, ...]:
+    paired, weight = own[PAIRED], own[WEIGHT]
+    effect, overlap = own[EFFECT] / paired if paired else np.nan, own[PAIRED1] / max(own[N1], 1.0)
+    counts = own[N1], own[N0], own[A], own[C], effect, own[SQUARES] / max(paired * paired, 1.0), overlap
+    arms = _arm(weight, own[RATE1], own[KISH1], own[SPREAD1]) + _arm(weight, own[RATE0], own[KISH0], own[SPREAD0])
+    return counts + (weight, own[EXCESS], own[VARIANCE], own[THIRD]) + arms  # noqa: RUF005 (numba cannot unpack)
+
+
+@helper
+def _arm(weight: float, weighted_rate: float, kish: float, spread: float) -> tuple[float, float]:
+    """Its rate, and the smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone can fail."""
     per_weight = 1 / weight if weight else np.nan
-    rate1, rate0 = min(rate1 * per_weight, 1.0), min(rate0 * per_weight, 1.0)
-    # The smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone fails on some tables.
-    size1 = weight / per_weight / max(kish1, spread1 / max(rate1 * (1 - rate1), 1e-14), 1e-300)
-    size0 = weight / per_weight / max(kish0, spread0 / max(rate0 * (1 - rate0), 1e-14), 1e-300)
-    effect = effect / paired if paired else np.nan
-    totals = all1, all0, all_a, all_c, effect, squares / max(paired * paired, 1.0), paired1 / max(all1, 1.0)
-    return totals + (weight, excess, variance, third, rate1, size1, rate0, size0)  # noqa: RUF005 (numba cannot unpack)
+    rate = min(weighted_rate * per_weight, 1.0)
+    return rate, weight / per_weight / max(kish, spread / max(rate * (1 - rate), 1e-14), 1e-300)
