@@ -122,7 +122,7 @@ def _add_up(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray, foun
 
 @helper
 def _add_stratum(room: np.ndarray, rules: int) -> None:
-    for at in range(min(rules, ABREAST)):
+    for at in range(min(rules, ABREAST)):  # the bound tells the compiler that no stretch runs into the next
         a, events = room[OWN_A + at], room[OWN_EVENTS + at]
         n1, n = a + room[OWN_B + at], events + room[OWN_OTHERS + at]
         c, n0 = events - a, n - n1

@@ -102,7 +102,7 @@ def _multiply(product: np.ndarray, chances: np.ndarray, cosines: np.ndarray, sin
         for at in range(len(product)):
             x, y = real[at], imaginary[at]
             real[at], imaginary[at] = x * cosines[at] - y * sines[at] + chance, x * sines[at] + y * cosines[at]
-    for at in range(len(product)):
+    for at in range(len(product)):  # Python's own complex numbers round as compiled code does
         product[at] = complex(product[at]) * complex(real[at], imaginary[at])
 
 
