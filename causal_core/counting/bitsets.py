@@ -21,16 +21,16 @@ def count_rows(
 ) -> np.ndarray:
     """A rules × groups array. Lines whose group is `groups` are not counted."""
     lines, segment, planes = _by_binary_digit(group, weights)
-    line_at, real, starts, filled = _sort(lines, segment, groups * planes, steps=4 * len(lines))
-    steps = len(line_at) * min(len(codes), rules.size)
-    bits, rules = _pack(codes, line_at, real, terms.column, terms.low, terms.high, rules, steps=steps)
+    line_at, ends, filled = _sort(lines, segment, groups * planes, steps=4 * len(lines))
+    steps = (len(line_at) + WORD) * min(len(codes), rules.size)
+    bits, rules = _pack(codes, line_at, terms.column, terms.low, terms.high, rules, steps=steps)
     counts: np.ndarray = np.zeros((len(rules), groups), dtype)
-    words, (group_of, shift) = len(real) + len(filled), np.divmod(filled, planes)
+    words, (group_of, shift) = bits.shape[1] + 4 * len(filled), np.divmod(filled, planes)
 
     def count(part: slice) -> None:
-        _count(bits, rules[part], starts, group_of, shift, counts[part], steps=(part.stop - part.start) * words * 3)
+        _count(bits, rules[part], ends, group_of, shift, counts[part], steps=(part.stop - part.start) * words * 3)
 
-    in_parallel(count, slices(len(rules), WORDS_PER_TASK // (words + 1)))
+    in_parallel(count, slices(len(rules), WORDS_PER_TASK // words))
     return counts
 
 
@@ -44,39 +44,29 @@ def _by_binary_digit(group: np.ndarray, weights: np.ndarray | None) -> tuple[np.
 
 
 @Tiered
-def _sort(lines: np.ndarray, segment: np.ndarray, segments: int) -> tuple[np.ndarray, ...]:
-    """The line in each slot, the bits of the slots in use, and the first word and the number of each filled segment.
-
-    Each segment starts on a word of its own. Lines beyond the last segment are left out.
-    """
-    sizes = np.zeros(segments, np.int64)
-    for own in segment:
-        if own < segments:
-            sizes[own] += 1
-    filled, next_slot, words = np.flatnonzero(sizes), np.empty(segments, np.uint32), 0
-    starts = np.zeros(len(filled) + 1, np.uint64)
-    real = np.full(len(lines) // WORD + len(filled), ~np.uint64(0))
+def _sort(lines: np.ndarray, segment: np.ndarray, segments: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The lines by segment, and the end and the number of each filled segment. Lines beyond the last are left out."""
+    entries, count = np.empty(len(lines), np.uint32), np.uint64(0)
+    for entry in range(len(lines)):
+        entries[count] = entry
+        count += np.uint64(segment[entry] < segments)  # a branch would often be mispredicted
+    next_slot, line_at = np.zeros(segments, np.uint32), np.empty(count, np.uint32)
+    for entry in entries[:count]:
+        next_slot[segment[entry]] += 1
+    filled = np.flatnonzero(next_slot)
+    ends = np.cumsum(next_slot[filled]).astype(np.uint64)
     for index, own in enumerate(filled):
-        next_slot[own] = words * WORD
-        starts[index + 1] = words = words + (sizes[own] + WORD - 1) // WORD
-        real[words - 1] >>= np.uint64(-sizes[own] % WORD)
-    line_at = np.zeros(words * WORD, np.uint32)
-    for entry, own in enumerate(segment):
-        if own < segments:
-            line_at[next_slot[own]] = lines[entry]
-            next_slot[own] += 1
-    return line_at, real[:words], starts, filled
+        next_slot[own] = ends[index] - next_slot[own]
+    for entry in entries[:count]:
+        own = segment[entry]
+        line_at[next_slot[own]] = lines[entry]
+        next_slot[own] += 1
+    return line_at, ends, filled
 
 
 @Tiered
 def _pack(
-    codes: np.ndarray,
-    line_at: np.ndarray,
-    real: np.ndarray,
-    column: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    rules: np.ndarray,
+    codes: np.ndarray, line_at: np.ndarray, column: np.ndarray, low: np.ndarray, high: np.ndarray, rules: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A row of bits for each term that the rules use, and the rules in terms of those rows."""
     row_of, renamed, rows = np.zeros(len(column), np.int32), np.zeros(rules.shape, np.int32), 1
@@ -86,9 +76,10 @@ def _pack(
             if term != ALWAYS and not row_of[term]:
                 row_of[term], rows = rows, rows + 1
             renamed[rule, slot] = row_of[term]
-    bits, in_slots, gathered = np.empty((rows, len(real)), np.uint64), np.empty(len(line_at), np.uint8), -1
-    for word in range(len(real)):
-        bits[ALWAYS, word] = real[word]
+    words = (len(line_at) // WORD | 7) + 1  # rows that start alike in the cache are a third quicker to count
+    bits, in_slots, gathered = np.empty((rows, words), np.uint64), np.zeros(words * WORD, np.uint8), -1
+    for word in range(words):
+        bits[ALWAYS, word] = ~np.uint64(0)
     for term in range(len(row_of)):
         if not row_of[term]:
             continue
@@ -97,17 +88,21 @@ def _pack(
             for slot in range(len(line_at)):
                 in_slots[slot] = source[line_at[slot]]
         row, least, most = bits[row_of[term]], np.uint8(low[term]), np.uint8(high[term])
-        for word in range(len(real)):
-            row[word] = between(in_slots, word, least, most) & real[word]
+        for word in range(words):
+            row[word] = between(in_slots, word, least, most)
     return bits, renamed
 
 
 @Tiered
 def _count(
-    bits: np.ndarray, rules: np.ndarray, starts: np.ndarray, group_of: np.ndarray, shift: np.ndarray, counts: np.ndarray
+    bits: np.ndarray, rules: np.ndarray, ends: np.ndarray, group_of: np.ndarray, shift: np.ndarray, counts: np.ndarray
 ) -> None:
     last = rules.shape[1] - 1
     prefix = bits[ALWAYS].copy()
+    words, tails = np.zeros(len(ends) + 1, np.uint64), np.empty(len(ends), np.uint64)
+    for segment, end in enumerate(ends):
+        words[segment + 1] = end // np.uint64(WORD)
+        tails[segment] = (np.uint64(1) << end % np.uint64(WORD)) - np.uint64(1)
     for rule in range(len(rules)):
         changed = rule == 0
         for slot in range(last):
@@ -118,9 +113,11 @@ def _count(
                 prefix[index] = first[index] & second[index]
             for slot in range(1, last - 1):
                 prefix &= bits[rules[rule, slot]]
-        term = bits[rules[rule, last]]
-        for segment in range(len(group_of)):
-            found = 0
-            for word in range(starts[segment], starts[segment + 1]):
-                found += popcount(prefix[word] & term[word])
-            counts[rule, group_of[segment]] += found << shift[segment]
+        term, in_whole_words, before = bits[rules[rule, last]], 0, 0
+        for segment in range(len(ends)):
+            for word in range(words[segment], words[segment + 1]):
+                in_whole_words += popcount(prefix[word] & term[word])
+            word = words[segment + 1]
+            so_far = in_whole_words + popcount(prefix[word] & term[word] & tails[segment])
+            counts[rule, group_of[segment]] += (so_far - before) << shift[segment]
+            before = so_far
