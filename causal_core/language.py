@@ -104,6 +104,11 @@ class Language:
         used, index = np.unique(of_block[self.block_of[rules]], return_inverse=True)
         return margins[used], index
 
+    def by_first_terms(self, rules: np.ndarray) -> np.ndarray:
+        """An order in which rules that differ only in their last term lie together."""
+        terms = self.rules.take(rules, axis=0)[:, :-1]
+        return np.lexsort([np.arange(len(rules)), *terms.T[::-1]])
+
     @cached_property
     def conditions(self) -> list[str]:
         """The single conditions, in the order in which a rule's text lists them."""

@@ -17,6 +17,7 @@ from .tables import Sums, Tables, sums
 T = TypeVar("T")
 Response = Callable[[Batch], np.ndarray]  # for each line: 0 no, 1 yes, 2 unknown
 TABLES_PER_PASS = 8_000_000
+LIGHT_TABLES = 500_000
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
 
 
@@ -81,8 +82,12 @@ class Evidence:
             pieces = slices(len(tables.inside), max(32, int(TABLES_PER_BLOCK / size / effort)))
             return _join(in_parallel(lambda some: function(tables.take(some)), pieces))
 
-        passes = slices(count, TABLES_PER_PASS // size)
+        passes = self.passes(count)
         return _join(list(each(one_pass, passes, len(passes))))
+
+    def passes(self, rules: int) -> list[slice]:
+        """Parts of so many rules, each with as many tables as may be held at once."""
+        return slices(rules, TABLES_PER_PASS // self.strata.size)
 
     def tables(self, which: Any) -> Tables:
         if len(self.rules) * self.strata.size <= TABLES_PER_PASS:
@@ -92,10 +97,11 @@ class Evidence:
     def _count(self, rules: np.ndarray) -> Tables:
         margins, margin_of = self.language.margins(rules)
         everyone = np.zeros((1, margins.shape[1]), margins.dtype)
-        term_rows = np.concatenate([self.language.rules[rules], margins, everyone])
+        term_rows = np.concatenate([self.language.rules.take(rules, axis=0), margins, everyone])
         dtype = np.int32 if self.rows < 2**31 else np.int64
         count = partial(_count_batch, self.response, self.strata, self.language.terms, term_rows, dtype)
-        counts = self.batches.total(count).reshape(len(term_rows), self.strata.size, 2)
+        light = len(term_rows) * self.strata.size <= LIGHT_TABLES
+        counts = self.batches.total(count, light=light).reshape(len(term_rows), self.strata.size, 2)
         return Tables(counts[: len(rules)], counts[len(rules) : -1], margin_of, counts[-1].sum(axis=1, keepdims=True))
 
 

@@ -11,7 +11,7 @@ from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
 from ..progress import each, stage
 from ..strata.crossing import by_rules
-from .selection import MAX_FINDINGS, Folded, fold
+from .selection import Folded, fold
 from .strengths import Strengths
 
 RULES_REMEMBERED = 200_000  # over all the foldings that are kept
@@ -61,8 +61,8 @@ class Explainer:
             Finding(-round(float(folded.margin[one]), 6), int(places[one]), panels[shown_in[one]].value)
             for one in folded.findings
         ]
-        cut_short = f"The findings stop at the {MAX_FINDINGS} strongest; other rules are folded under them."
-        explained = Explained(panels, findings, [cut_short] * (len(findings) >= MAX_FINDINGS))
+        cut_short = f"The findings stop at the {len(findings)} strongest; other rules are folded under them."
+        explained = Explained(panels, findings, [cut_short] * folded.cut_short)
         return self._checked_again(family, explained, owner) if self._own_strata else explained
 
     def _fold(self, rules: np.ndarray, level: np.ndarray, raises: np.ndarray) -> Folded:

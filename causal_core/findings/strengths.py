@@ -6,12 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from ..counting.evidence import TABLES_PER_PASS, Evidence, Response
-from ..counting.tables import sums
+from ..counting.evidence import TABLES_PER_BLOCK, Evidence, Response
+from ..counting.tables import merged
 from ..families.exact.approximate import EFFORT, all_z_scores, z_scores
-from ..progress import slices
-from ..strata.crossing import by_rules, cross
+from ..jit import Tiered
+from ..progress import in_parallel, slices
+from ..strata.crossing import Crossing, by_rules, cross, radices
 from ..table.encode import Batch
+
+NO_RULE = -1
 
 
 @dataclass(frozen=True)
@@ -19,41 +22,60 @@ class Strengths:
     """It remembers what it has counted, so that a new δ reuses it."""
 
     evidence: Evidence
-    _given: dict[frozenset[int], Evidence | None] = field(default_factory=dict)
+    _crossings: dict[tuple[int, ...], Crossing | None] = field(default_factory=dict)
     _known: dict[Hashable, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    def within(self, kept: frozenset[int]) -> Evidence | None:
-        """The evidence once the kept rules join the strata; None when those can tell nothing, or are too many."""
-        if kept and kept not in self._given:
+    def alone(self, rules: np.ndarray) -> np.ndarray:
+        return self.evidence.remember(all_z_scores)[rules]
+
+    def strata(self, kept: np.ndarray) -> int:
+        """How many there are once the kept rules join them; 0 if they are too many to count."""
+        crossing = self._crossing(tuple(np.sort(kept).tolist()))
+        return len(crossing.keys) if crossing else 0
+
+    def given(self, kept: np.ndarray, rules: np.ndarray, left_out: np.ndarray) -> np.ndarray | None:
+        """Signed z-scores once the kept rules join the strata, all but the one that is `left_out` for each rule.
+
+        NaN for a rule that they leave nothing to say about; None if the strata are too many.
+        """
+        joined = tuple(np.sort(kept).tolist())
+        if (crossing := self._crossing(joined)) is None:
+            return None
+
+        def compute(tests: np.ndarray) -> np.ndarray:
+            rules, ways = np.divmod(tests, len(joined) + 1)
+            counted, which = np.unique(rules, return_inverse=True)
+            tables = replace(self.evidence, strata=crossing.strata, rules=counted).tables(slice(None))
+            into = crossing.merging(radices(self.evidence.language, joined))
+            pieces = slices(len(tests), max(32, int(TABLES_PER_BLOCK / EFFORT / len(crossing.keys))))
+            return np.concatenate(
+                in_parallel(lambda some: z_scores(merged(tables.take(which[some]), into, ways[some])), pieces)
+            )
+
+        ways = np.searchsorted(joined, left_out, side="right")
+        return self._remembered(joined, rules.astype(np.int64) * (len(joined) + 1) + ways, compute)
+
+    def _crossing(self, kept: tuple[int, ...]) -> Crossing | None:
+        if kept not in self._crossings:
             base = self.evidence
-            parts = [base.strata, by_rules(base.language, sorted(kept))]
-            crossing = cross(base.batches, parts, varying=base.outcome)
-            self._given[kept] = replace(base, strata=crossing.strata) if crossing and len(crossing.keys) else None
-        return self._given[kept] if kept else self.evidence
-
-    def of(self, rules: np.ndarray, kept: frozenset[int]) -> np.ndarray:
-        """Signed z-scores; NaN for a rule that the kept ones leave nothing to say about."""
-
-        def compute(new: np.ndarray) -> np.ndarray:
-            if (evidence := self.within(kept)) is None:
-                return np.full(len(new), np.nan)
-            return replace(evidence, rules=new).evaluate(z_scores, effort=EFFORT)
-
-        return self._remembered(kept, rules, compute) if kept else self.evidence.remember(all_z_scores)[rules]
+            self._crossings[kept] = cross(base.batches, [base.strata, by_rules(base.language, kept)])
+        return self._crossings[kept]
 
     def along(self, rules: np.ndarray, finding: int) -> np.ndarray:
         """Each rule's excess of rows that satisfy the finding, within the strata: their covariance, times the rows."""
 
         def compute(new: np.ndarray) -> np.ndarray:
-            passes = slices(len(new), TABLES_PER_PASS // self.evidence.strata.size)
-            return np.concatenate([_along(self.evidence, new[part], finding) for part in passes])
+            return np.concatenate(
+                [_along(self.evidence, new[part], finding) for part in self.evidence.passes(len(new))]
+            )
 
         return self._remembered(finding, rules, compute)
 
     def _remembered(self, key: Hashable, rules: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if key not in self._known:
-            new = np.sort(rules)
-            self._known[key] = new, compute(new)
+            values, order = compute(rules), np.argsort(rules, kind="stable")
+            self._known[key] = rules[order], values[order]
+            return values
         known, values = self._known[key]
         places = np.searchsorted(known, rules)
         if len(new := np.sort(rules[known.take(places, mode="clip") != rules])):
@@ -72,11 +94,28 @@ def _along(base: Evidence, rules: np.ndarray, finding: int) -> np.ndarray:
     smaller = int(base.sums.n1[finding] < base.sums.n0[finding])
     response = partial(_side_or_missing, by_rules(base.language, [finding]).assign, smaller)
     part, whole = replace(base, rules=rules, instead=response).tables(slice(None)), base.tables(rules)
-    whole_margin = np.empty(len(part.present), np.intp)
-    whole_margin[part.margin_of] = whole.margin_of
-    for counted, everyone in ((part.inside, whole.inside), (part.present, whole.present[whole_margin])):
-        counted[..., 0] = everyone[..., 0] + everyone[..., 1] - counted[..., 0] - counted[..., 1]
-    return (2 * smaller - 1) * sums(part).excess
+    counts = part.inside, part.present, part.margin_of, whole.inside, whole.present, whole.margin_of
+    return (2 * smaller - 1) * _covariances(*counts, steps=4 * whole.inside.size)
+
+
+@Tiered
+def _covariances(
+    inside: np.ndarray,
+    present: np.ndarray,
+    margin_of: np.ndarray,
+    all_inside: np.ndarray,
+    all_present: np.ndarray,
+    all_margin_of: np.ndarray,
+) -> np.ndarray:
+    """The first three count the rows that lack a column of the finding and those on its side; the others, all rows."""
+    found = np.zeros(len(inside))
+    for rule in range(len(inside)):
+        margin, all_margin = margin_of[rule], all_margin_of[rule]
+        for at in range(inside.shape[1]):
+            n1 = float(all_inside[rule, at, 0] + all_inside[rule, at, 1] - inside[rule, at, 0])
+            n = float(all_present[all_margin, at, 0] + all_present[all_margin, at, 1] - present[margin, at, 0])
+            found[rule] += inside[rule, at, 1] - n1 * present[margin, at, 1] / max(n, 1.0)
+    return found
 
 
 def _side_or_missing(digits: Response, side: int, batch: Batch) -> np.ndarray:

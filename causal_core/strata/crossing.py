@@ -31,6 +31,13 @@ class Crossing:
         codes = np.unravel_index(self.keys[stratum], [part.size for part in self.parts])
         return " & ".join(part.describe(int(code)) for part, code in zip(self.parts, codes, strict=True))
 
+    def merging(self, radix: np.ndarray) -> np.ndarray:
+        """For each of the keys' last digits, the first stratum that differs from each in that digit alone.
+
+        A first row leaves the strata as they are.
+        """
+        return _alike_but_for(self.keys, radix, steps=10 * len(self.keys) * len(radix))
+
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.keys)
@@ -44,17 +51,30 @@ class Crossing:
         return self._index.get_indexer(keys) % (absent + 1)
 
 
-def cross(batches: Shards, parts: Sequence[Strata], *, varying: int | None = None) -> Crossing | None:
-    """The combinations that occur, or None if they are too many to list.
+@Tiered
+def _alike_but_for(keys: np.ndarray, radix: np.ndarray) -> np.ndarray:
+    first, stride = np.empty((len(radix) + 1, len(keys)), np.uint32), 1
+    for row in range(len(radix), -1, -1):
+        own = first[row]
+        for stratum in range(len(keys)):
+            own[stratum] = stratum
+        base = radix[row - 1] if row else 1
+        for steps in range(1, base):
+            lower = 0  # the keys are sorted, so it only ever rises
+            for stratum, key in enumerate(keys):
+                while keys[lower] < key - steps * stride:
+                    lower += 1
+                if keys[lower] == key - steps * stride and key // stride % base >= steps:
+                    own[stratum] = lower
+        stride *= base
+    return first
 
-    With `varying`, only those that hold rows with and without that target value: the others add nothing to a test.
-    """
+
+def cross(batches: Shards, parts: Sequence[Strata]) -> Crossing | None:
+    """The combinations that occur, or None if they are too many to list."""
     if _span(parts) >= 2**62:
         return None
-    found = batches.total(partial(_occurring, tuple(parts), varying), _union)
-    if len(found) > 2 * MAX_STRATA:
-        return None
-    keys = np.unique(found // 2) if varying is None else found[1:][np.diff(found // 2) == 0] // 2
+    keys = batches.total(partial(_occurring, tuple(parts)), _union, light=True)
     return Crossing(tuple(parts), keys) if len(keys) <= MAX_STRATA else None
 
 
@@ -70,26 +90,28 @@ def _keys(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
     return keys
 
 
-def _occurring(parts: Sequence[Strata], varying: int | None, batch: Batch) -> np.ndarray:
-    keys = 2 * _keys(parts, batch)
-    if varying is not None:
-        keys += batch.target == varying
+def _occurring(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
+    keys = _keys(parts, batch)
     if _span(parts) > KEYS_PER_LINE * len(keys):
-        return np.unique(keys)
-    seen = np.zeros(2 * _span(parts), bool)
+        return np.sort(pd.unique(keys))
+    seen = np.zeros(_span(parts), bool)
     seen[keys] = True
     return np.flatnonzero(seen)
 
 
 def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.union1d(left, right)[: 2 * MAX_STRATA + 1]
+    both = np.sort(np.append(left, right), kind="stable")  # two sorted runs merge quicker than np.union1d hashes
+    return both[np.diff(both, prepend=-1) > 0][: MAX_STRATA + 1]
 
 
 def by_rules(language: Language, rules: Sequence[int]) -> Strata:
     """A digit for each rule: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
-    conditions = language.stretches[language.rules[list(rules)]]
-    radix: np.ndarray = 2 + (conditions[..., 3].max(axis=1) >= 0)
+    conditions, radix = language.stretches[language.rules[list(rules)]], radices(language, rules)
     return Strata(math.prod(radix.tolist()), partial(_digits_of, conditions, radix))
+
+
+def radices(language: Language, rules: Sequence[int]) -> np.ndarray:
+    return 2 + (language.stretches[language.rules[list(rules)], 3].max(axis=1) >= 0)
 
 
 def _digits_of(conditions: np.ndarray, radix: np.ndarray, batch: Batch) -> np.ndarray:

@@ -1,6 +1,8 @@
 """A table in pieces. Everything computed from it adds up over the pieces, wherever they are."""
 
 import functools
+import itertools
+import math
 import operator
 import os
 import pickle
@@ -11,15 +13,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ..progress import each
+from ..progress import each, in_parallel
 
 BATCH_ROWS = 131_072
 BYTES_IN_MEMORY = 32 << 20
+PIECES_AT_ONCE = 4
+Merge = Callable[[Any, Any], Any]
 
 
 class Shards(Protocol):
-    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.iadd) -> Any:
-        """Merge the function's results over the pieces, in their order."""
+    def total(self, function: Callable[[Any], Any], merge: Merge = operator.iadd, *, light: bool = False) -> Any:
+        """Merge the function's results over the pieces, in their order.
+
+        A `light` function is quick and takes little memory, so that it may run on several pieces at once.
+        """
 
     def map(self, function: Callable[[int, Any], Any]) -> "Shards":
         """Apply the function to (position, piece) now, and keep the results, which have an `nbytes`."""
@@ -30,8 +37,14 @@ class LocalShards:
     pieces: Callable[[], Iterable[Any]]
     count: int | None  # None for a file that has not been read yet
 
-    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.iadd) -> Any:
-        return functools.reduce(merge, each(function, self.pieces(), self.count))
+    def total(self, function: Callable[[Any], Any], merge: Merge = operator.iadd, *, light: bool = False) -> Any:
+        if not light:
+            return functools.reduce(merge, each(function, self.pieces(), self.count))
+        pieces = iter(self.pieces())
+        groups = iter(lambda: list(itertools.islice(pieces, PIECES_AT_ONCE)), [])
+        count = self.count and math.ceil(self.count / PIECES_AT_ONCE)
+        results = each(functools.partial(in_parallel, function), groups, count)
+        return functools.reduce(merge, itertools.chain.from_iterable(results))
 
     def map(self, function: Callable[[int, Any], Any]) -> "LocalShards":
         store = _Store(each(lambda pair: function(*pair), enumerate(self.pieces()), self.count))
@@ -75,7 +88,7 @@ class DaskShards:
 
     pieces: tuple[Any, ...]
 
-    def total(self, function: Callable[[Any], Any], merge: Callable[[Any, Any], Any] = operator.add) -> Any:
+    def total(self, function: Callable[[Any], Any], merge: Merge = operator.add, *, light: bool = False) -> Any:
         from dask import delayed
 
         step, join = delayed(function), delayed(merge)

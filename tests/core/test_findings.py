@@ -9,9 +9,10 @@ from benchmarks.scenarios import LINES, tic_tac_toe
 from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
 from causal_core.examples import planted, whickham
-from causal_core.findings import selection
+from causal_core.findings import rounds
 from causal_core.findings.strengths import Strengths
 from causal_core.settings import FAMILY_NAMES
+from causal_core.strata import crossing
 from tests import plain
 
 PLANTED = {"coupon = yes", "channel = app & express = yes"}
@@ -78,61 +79,34 @@ def test_thin_strata_do_not_fold_unrelated_causes_together():
     assert set(found.rule) == {f"{name} = 1" for name in causes}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_strength_given_other_rules_follows_the_exact_test_in_their_strata(seed):
-    data, random = plain.mixed_table(seed, rows=700), np.random.default_rng(seed)
-    search = discover(data, "y", **plain.MIXED, target_value=1).search
-    rules, texts = plain.language(data, plain.MIXED["actionable"], plain.MIXED["cuts"], 2), search.language.texts
-    kept = random.choice(len(rules), 3, replace=False)
-    strata = data.z.to_numpy()
-    for holds, present in (rules[texts[rule].as_py()] for rule in kept):
-        strata = 3 * strata + np.where(present, holds, 2)
-    evidence = next(one for (_, adjusted), one in search.evidence.items() if adjusted)
-    found = Strengths(evidence).of(np.arange(len(rules)), frozenset(kept.tolist()))
-    assert np.isnan(found[kept]).all()
-    exact = np.array(
-        [float(plain.exact_p(plain.tables(*rules[text], data.y.to_numpy() == 1, strata))) for text in texts.to_pylist()]
-    )
-    assert (telling := exact < 0.05).sum() >= 3
-    assert np.abs(found[telling]) == pytest.approx(stats.norm.isf(exact[telling] / 2), abs=0.1)
+def test_many_causes_take_few_passes_over_the_rows(monkeypatch):
+    table, passes, given = with_causes(workload(200_000), 9), [], Strengths.given
+    monkeypatch.setattr(Strengths, "given", lambda *arguments: passes.append(1) or given(*arguments))
+    assert set(discover(table, **roles(table)).findings.rule) == {f"c{index} = v0" for index in range(9)}
+    assert len(passes) <= 2
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_going_along_with_a_finding_is_the_covariance_within_strata(seed):
-    data = plain.mixed_table(seed, rows=400)
-    search = discover(data, "y", **plain.MIXED, target_value=1).search
-    language = plain.language(data, plain.MIXED["actionable"], plain.MIXED["cuts"], 2)
-    rules = [language[text] for text in search.language.texts.to_pylist()]
-    evidence = next(one for (_, adjusted), one in search.evidence.items() if adjusted)
-    some = np.random.default_rng(seed).choice(len(rules), 20, replace=False)
-
-    def covariance(one, other):
-        parts = [one[1] & other[1] & (data.z == z).to_numpy() for z in data.z.unique()]
-        return sum(np.dot(one[0][rows], other[0][rows] - other[0][rows].mean()) for rows in parts if rows.any())
-
-    for finding in range(len(search.language.conditions)):  # common and rare ones, with and without missing values
-        expected = [covariance(rules[rule], rules[finding]) for rule in some]
-        assert Strengths(evidence).along(some, finding) == pytest.approx(expected, abs=1e-9)
+def test_causes_are_told_apart_when_their_strata_are_too_many_to_test_in(monkeypatch):
+    monkeypatch.setattr(crossing, "MAX_STRATA", 3)
+    random = np.random.default_rng(0)
+    a, b, c = random.random((3, 20_000)) < 0.5
+    table = pd.DataFrame({"a": a, "close": a ^ (b & c), "proxy": a ^ (random.random(len(a)) < 0.1)})
+    table["y"] = random.random(len(a)) < 0.2 + 0.2 * table.a + 0.15 * table.close
+    assert discover(table, "y", target_value=True, max_length=1).findings.rule.tolist() == ["a = True", "close = True"]
 
 
-def test_many_causes_are_found_with_few_tests_as_with_all(monkeypatch):
-    table, tested, of = with_causes(workload(200_000), 9), [], Strengths.of
-    monkeypatch.setattr(
-        Strengths, "of", lambda self, rules, kept: tested.append(len(rules) * bool(kept)) or of(self, rules, kept)
-    )
-    quick = discover(table, **roles(table))
-    assert set(quick.findings.rule) == {f"c{index} = v0" for index in range(9)}
-    with_forecast = sum(tested)
-    monkeypatch.setattr(selection, "TABLES_PER_STEP", 10**12)
-    monkeypatch.setattr(selection, "TABLES_PER_SWEEP", 10**12)
-    assert discover(table, **roles(table)).rules.equals(quick.rules)
-    assert with_forecast < (sum(tested) - with_forecast) / 2
+def test_a_long_list_is_cut_short_and_says_so():
+    causes = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (60_000, 24))).add_prefix("a")
+    y = np.random.default_rng(1).random(len(causes)) < 0.1 + causes @ np.repeat([0.04, 0.02], [20, 4])
+    result = discover(causes.assign(y=y), "y", target_value=True, max_length=1)
+    assert set(result.findings.rule) == {f"a{index} = 1" for index in range(20)}
+    assert any("stop at the 20 strongest" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("tables_per_step", [selection.TABLES_PER_STEP, 0])
-def test_a_cause_that_the_forecast_underrates_is_still_a_finding(monkeypatch, tables_per_step):
+@pytest.mark.parametrize("tables_per_round", [rounds.TABLES_PER_ROUND, 0])
+def test_a_cause_that_the_forecast_underrates_is_still_a_finding(monkeypatch, tables_per_round):
     """Where `c0 = v0` the outcome is so rare that two points are a large effect, which a straight line misses."""
-    monkeypatch.setattr(selection, "TABLES_PER_STEP", tables_per_step)
+    monkeypatch.setattr(rounds, "TABLES_PER_ROUND", tables_per_round)
     table, random = workload(60_000, columns=14), np.random.default_rng(2)
     rare, cause = table.c0 == "v0", (table.c0 == "v0") & (table.c1 == "v0") & (table.c2 == "v0")
     chance = np.where(rare, np.where(cause, 0, 0.025), 0.5)

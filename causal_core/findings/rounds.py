@@ -1,0 +1,113 @@
+"""One round of selection: test the kept rules, their rivals and a shortlist in one pass, and act on the results."""
+
+import numpy as np
+
+from .candidates import A_REAL_SHARE, Candidates
+from .regression import NOTHING_LEFT, Forecast, Regression
+from .strengths import NO_RULE
+
+MAX_FINDINGS = 20
+TABLES_PER_ROUND = 50_000  # for the rivals, and again for the shortlist: about as much work as sorting the rows
+TABLES_PER_SWEEP = 4_000_000  # a round that would change nothing looks wider first
+TABLES_PER_RULE = 50  # what going through a rule's rows costs, beside its strata
+TRUSTED = 0.2  # a rule that is forecast less of its tested z-score waits for the next test
+RELATED = 0.3  # a partial correlation
+
+
+class Round:
+    def __init__(self, candidates: Candidates, kept: list[int]) -> None:
+        self.candidates, self.kept, self.forecast = candidates, kept, Forecast(candidates, kept)
+        self._cost = TABLES_PER_RULE + candidates.strengths.strata(candidates.rules[kept])
+
+    def improved(self) -> "Round":
+        rivals, beside = self._rivals(), self.forecast.beside
+        if len(self.kept) == MAX_FINDINGS:
+            return self._with(self._after_testing(rivals, rivals[:0]))
+        hope = self.candidates.margins(beside.hopeful_z(), beside.explained)
+        shortlist = _highest(hope, max(30, TABLES_PER_ROUND // self._cost))
+        kept = self._after_testing(rivals, shortlist)
+        wider = min(int(np.count_nonzero(hope > -self.candidates.needed / 2)), TABLES_PER_SWEEP // self._cost)
+        if kept == self.kept and wider > len(shortlist):
+            kept = self._after_testing(rivals, _highest(hope, wider))
+        return self._with(kept)
+
+    def pruned(self) -> "Round":
+        """Drop kept rules until each clears its level given the others."""
+        alone = np.array(self.kept)
+        kept = self._after_testing(alone, alone[:0])
+        return self if kept == self.kept else self._with(kept).pruned()
+
+    def _with(self, kept: list[int]) -> "Round":
+        return self if kept == self.kept else Round(self.candidates, kept)
+
+    def _rivals(self) -> np.ndarray:
+        """Each kept rule, and the most promising of the rules folded under it."""
+        hope = self.candidates.margins(self.forecast.z_in_place, self.forecast.explained_in_place)
+        hope[self.kept] = np.inf
+        count = min(max(3, TABLES_PER_ROUND // self._cost // len(self.kept)), 30)
+        folded = [np.flatnonzero(self.forecast.slots == slot) for slot in range(len(self.kept))]
+        return np.concatenate([own[_highest(hope[own], count)] for own in folded])
+
+    def _after_testing(self, rivals: np.ndarray, shortlist: np.ndarray) -> list[int]:
+        """The rivals are tested in place of their findings, and the shortlist beside them all."""
+        rules, forecast = self.candidates.rules, self.forecast
+        kept = rules[self.kept]
+        left_out = np.append(kept[forecast.slots[rivals]], np.full(len(shortlist), NO_RULE))
+        z = self.candidates.strengths.given(kept, rules[np.append(rivals, shortlist)], left_out)
+        if z is None:  # too many strata to test in
+            z = np.append(forecast.z_in_place[rivals], forecast.beside.z()[shortlist])
+        in_place, beside = np.full((2, len(rules)), np.nan)
+        in_place[rivals], beside[shortlist] = np.split(np.nan_to_num(z), [len(rivals)])
+        return extended(*self._revised(rivals, in_place, forecast.beside.starting_from(beside)), beside)
+
+    def _revised(self, rivals: np.ndarray, z: np.ndarray, regression: Regression) -> tuple[list[int], Regression]:
+        """Drop the places that no rival clears, and give each of the others to its best rival.
+
+        Each test assumed that the other places stay. So of two changes that bear on each other, the lesser waits.
+        """
+        candidates, forecast = self.candidates, self.forecast
+        margins = candidates.margins(z, forecast.explained_in_place)
+        clear, held = rivals[margins[rivals] >= 0], margins[self.kept]
+        slots = forecast.slots[clear]
+        winners = {slot: candidates.best(clear[slots == slot], margins) for slot in set(slots.tolist())}
+        kept, related = dict(enumerate(self.kept)), forecast.partial_correlations > RELATED
+        changed: list[int] = []
+        for slot in sorted(set(kept) - set(winners), key=lambda slot: round(held[slot], 6)):
+            explained = forecast.explained_in_place[kept[slot]] - forecast.shares_among[changed, slot].sum()
+            if explained >= A_REAL_SHARE and not related[slot, changed].any():
+                del kept[slot]
+                changed.append(slot)
+        new = regression.weight  # what a winner brings that no kept rule has
+        for slot in sorted(winners, key=lambda slot: round(held[slot] - margins[winners[slot]], 6)):
+            if (winner := winners[slot]) != kept[slot] and not related[slot, changed].any():
+                brought_by_others = new[winner] - regression.weight[winner]
+                if brought_by_others <= max(RELATED**2 * new[winner], NOTHING_LEFT * candidates.weight[winner]):
+                    kept[slot], regression = winner, regression.joined_by(winner)
+                    changed.append(slot)
+        return list(kept.values()), regression
+
+
+def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> list[int]:
+    """Add rules one by one on the forecast, from those that cleared their level when `tested`. NaN is untested."""
+    candidates, kept = regression.candidates, list(kept)
+    waiting = ~np.isnan(tested) & (candidates.margins(tested, regression.explained) >= 0)
+    waiting[kept] = False
+    while waiting.any() and len(kept) < MAX_FINDINGS:
+        z = regression.z()
+        margins = candidates.margins(z, regression.explained)
+        waiting &= margins >= 0
+        if not waiting.any():
+            break
+        best = candidates.best(np.flatnonzero(waiting), margins)
+        if z[best] * tested[best] < TRUSTED * tested[best] ** 2:
+            break
+        kept.append(best)
+        regression, waiting[best] = regression.joined_by(best), False
+    return kept
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """Their positions, in order. Sorting only those that can be among them saves most of the time."""
+    lows = -values.round(6)
+    near = np.flatnonzero(lows <= np.partition(lows, count)[count]) if count < len(lows) else np.arange(len(lows))
+    return near[np.argsort(lows[near], kind="stable")[:count]]
