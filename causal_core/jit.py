@@ -30,7 +30,7 @@ class Tiered:
         self._plain, self._compiled = function, compiled(function)
 
     def __call__(self, *arguments: Any, steps: float) -> Any:
-        if self._compiled.signatures or steps > Tiered._steps_left:
+        if self._compiled.overloads or steps > Tiered._steps_left:
             return self._compiled(*arguments)  # small calls on other threads need not wait for this compilation
         Tiered._steps_left -= int(steps)
         return self._plain(*arguments)

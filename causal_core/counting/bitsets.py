@@ -7,7 +7,7 @@ from ..language import ALWAYS, Terms
 from ..progress import in_parallel, slices
 from .words import WORD, between, popcount
 
-WORDS_PER_TASK = 3_000_000
+WORDS_PER_TASK = 10_000_000
 
 
 def count_rows(
@@ -19,7 +19,7 @@ def count_rows(
     rules: np.ndarray,
     dtype: type,
 ) -> np.ndarray:
-    """A rules × groups array. Lines whose group is `groups` are not counted."""
+    """A rules × groups array. Lines whose group is `groups` or more are not counted."""
     lines, segment, planes = _by_binary_digit(group, weights)
     line_at, ends, filled = _sort(lines, segment, groups * planes, steps=4 * len(lines))
     steps = (len(line_at) + WORD) * min(len(codes), rules.size)

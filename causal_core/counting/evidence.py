@@ -17,7 +17,7 @@ from .tables import Sums, Tables, sums
 T = TypeVar("T")
 Response = Callable[[Batch], np.ndarray]  # for each line: 0 no, 1 yes, 2 unknown
 TABLES_PER_PASS = 8_000_000
-LIGHT_TABLES = 500_000
+LIGHT_TABLES = 1_000_000
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
 
 
@@ -41,9 +41,9 @@ def has_value(outcome: int, batch: Batch) -> np.ndarray:
 
 def layers(batch: Batch, response: Response, strata: Strata) -> np.ndarray:
     """Two groups to a stratum: first its lines that answer no, then those that answer yes. The others come last."""
-    dtype, last = np.min_scalar_type(4 * strata.size + 2), 2 * strata.size
+    dtype = np.min_scalar_type(4 * strata.size + 2)
     stratum, answer = strata.assign(batch).astype(dtype), response(batch).astype(dtype)
-    return np.minimum(2 * stratum + answer + (answer >> 1) * last, last).astype(np.min_scalar_type(last + 2))
+    return 2 * stratum + answer + (answer >> 1) * (2 * strata.size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,15 +14,14 @@ class Regression:
     """What the kept rules leave of each candidate's excess and weight."""
 
     candidates: Candidates
-    axes: np.ndarray  # each candidate's coordinates on orthonormal axes that span the kept rules
+    axes: tuple[np.ndarray, ...]  # each candidate's coordinates on orthonormal axes that span the kept rules
     excess: np.ndarray
     weight: np.ndarray
     explained: np.ndarray  # the sum of the kept rules' shares
 
     @staticmethod
     def on_nothing(candidates: Candidates) -> "Regression":
-        size = len(candidates.rules)
-        return Regression(candidates, np.empty((0, size)), candidates.excess, candidates.weight, np.zeros(size))
+        return Regression(candidates, (), candidates.excess, candidates.weight, np.zeros(len(candidates.rules)))
 
     def z(self) -> np.ndarray:
         return _z(self.candidates, self.excess, self.weight)
@@ -43,10 +42,12 @@ class Regression:
         candidates = self.candidates
         along = candidates.along(finding)
         length = np.sqrt(max(self.weight[finding], NOTHING_LEFT * candidates.weight[finding]))
-        axis = (along - self.axes[:, finding] @ self.axes) / length
+        axis = along / length
+        for earlier in self.axes:
+            axis -= earlier[finding] / length * earlier
         return Regression(
             candidates,
-            np.concatenate([self.axes, axis[None]]),
+            (*self.axes, axis),
             self.excess - self.excess[finding] / length * axis,
             self.weight - axis * axis,
             self.explained + np.maximum(candidates.shares(finding, along), 0),
@@ -71,7 +72,7 @@ class Forecast:
         to_axes = vectors / lengths / np.sqrt(np.maximum(np.abs(values), NOTHING_LEFT**2))
         axes, target = to_axes.T @ along, candidates.excess[kept] @ to_axes
         excess, weight = candidates.excess - target @ axes, candidates.weight - np.einsum("ar,ar->r", axes, axes)
-        self.beside = Regression(candidates, axes, excess, weight, explained)
+        self.beside = Regression(candidates, tuple(axes), excess, weight, explained)
 
         own = to_axes / np.linalg.norm(to_axes, axis=1, keepdims=True)  # what the other kept rules leave of each
         self.partial_correlations = np.abs(own @ own.T)

@@ -9,8 +9,9 @@ from .strengths import NO_RULE
 MAX_FINDINGS = 20
 TABLES_PER_ROUND = 50_000  # for the rivals, and again for the shortlist: about as much work as sorting the rows
 TABLES_PER_SWEEP = 4_000_000  # a round that would change nothing looks wider first
-TABLES_PER_RULE = 50  # what going through a rule's rows costs, beside its strata
-TRUSTED = 0.2  # a rule that is forecast less of its tested z-score waits for the next test
+TABLES_PER_RULE = 200  # what going through a rule's rows costs, beside its strata
+HOPEFUL = 0.7  # the sweep takes the rules that are forecast this much of the z-score that they need
+BEND = 2
 RELATED = 0.3  # a partial correlation
 
 
@@ -26,7 +27,7 @@ class Round:
         hope = self.candidates.margins(beside.hopeful_z(), beside.explained)
         shortlist = _highest(hope, max(30, TABLES_PER_ROUND // self._cost))
         kept = self._after_testing(rivals, shortlist)
-        wider = min(int(np.count_nonzero(hope > -self.candidates.needed / 2)), TABLES_PER_SWEEP // self._cost)
+        wider = min(int(np.count_nonzero(hope > (HOPEFUL - 1) * self.candidates.needed)), TABLES_PER_SWEEP // self._cost)
         if kept == self.kept and wider > len(shortlist):
             kept = self._after_testing(rivals, _highest(hope, wider))
         return self._with(kept)
@@ -42,10 +43,13 @@ class Round:
 
     def _rivals(self) -> np.ndarray:
         """Each kept rule, and the most promising of the rules folded under it."""
-        hope = self.candidates.margins(self.forecast.z_in_place, self.forecast.explained_in_place)
+        forecast, needed = self.forecast, self.candidates.needed
+        hope = self.candidates.margins(forecast.z_in_place, forecast.explained_in_place)
+        to_beat = np.maximum(hope[self.kept], 0)[forecast.slots] + needed
         hope[self.kept] = np.inf
+        slots = np.where(hope + needed >= HOPEFUL * to_beat, forecast.slots, -1)
         count = min(max(3, TABLES_PER_ROUND // self._cost // len(self.kept)), 30)
-        folded = [np.flatnonzero(self.forecast.slots == slot) for slot in range(len(self.kept))]
+        folded = [np.flatnonzero(slots == slot) for slot in range(len(self.kept))]
         return np.concatenate([own[_highest(hope[own], count)] for own in folded])
 
     def _after_testing(self, rivals: np.ndarray, shortlist: np.ndarray) -> list[int]:
@@ -91,7 +95,7 @@ def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> lis
     """Add rules one by one on the forecast, from those that cleared their level when `tested`. NaN is untested."""
     candidates, kept = regression.candidates, list(kept)
     waiting = ~np.isnan(tested) & (candidates.margins(tested, regression.explained) >= 0)
-    waiting[kept] = False
+    waiting[kept], bend = False, 0.0
     while waiting.any() and len(kept) < MAX_FINDINGS:
         z = regression.z()
         margins = candidates.margins(z, regression.explained)
@@ -99,8 +103,9 @@ def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> lis
         if not waiting.any():
             break
         best = candidates.best(np.flatnonzero(waiting), margins)
-        if z[best] * tested[best] < TRUSTED * tested[best] ** 2:
+        if abs(z[best]) < BEND * bend:
             break
+        bend += z[best] ** 2 / np.sqrt(candidates.strengths.evidence.rows)
         kept.append(best)
         regression, waiting[best] = regression.joined_by(best), False
     return kept

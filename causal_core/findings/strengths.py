@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ..counting.evidence import TABLES_PER_BLOCK, Evidence, Response
 from ..counting.tables import merged
@@ -73,15 +74,13 @@ class Strengths:
 
     def _remembered(self, key: Hashable, rules: np.ndarray, compute: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if key not in self._known:
-            values, order = compute(rules), np.argsort(rules, kind="stable")
-            self._known[key] = rules[order], values[order]
+            self._known[key] = rules, (values := compute(rules))
             return values
         known, values = self._known[key]
-        places = np.searchsorted(known, rules)
-        if len(new := np.sort(rules[known.take(places, mode="clip") != rules])):
-            gaps = np.searchsorted(known, new)
-            self._known[key] = known, values = np.insert(known, gaps, new), np.insert(values, gaps, compute(new))
-            places = np.searchsorted(known, rules)
+        places = pd.Index(known).get_indexer(rules)
+        if len(new := rules[places < 0]):
+            places[places < 0] = len(known) + np.arange(len(new))
+            self._known[key] = known, values = np.append(known, new), np.append(values, compute(new))
         return values[places]
 
     @property

@@ -105,7 +105,7 @@ def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def by_rules(language: Language, rules: Sequence[int]) -> Strata:
-    """A digit for each rule: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
+    """A digit for each of at most 20 rules: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
     conditions, radix = language.stretches[language.rules[list(rules)]], radices(language, rules)
     return Strata(math.prod(radix.tolist()), partial(_digits_of, conditions, radix))
 
@@ -120,7 +120,7 @@ def _digits_of(conditions: np.ndarray, radix: np.ndarray, batch: Batch) -> np.nd
 
 @Tiered
 def _digits(codes: np.ndarray, conditions: np.ndarray, radix: np.ndarray) -> np.ndarray:
-    keys, digit = np.zeros(codes.shape[1], np.int64), np.empty(codes.shape[1], np.uint8)
+    keys, digit = np.zeros(codes.shape[1], np.uint32), np.empty(codes.shape[1], np.uint8)
     for rule in range(len(conditions)):
         digit[:] = 1
         for slot in range(conditions.shape[1]):
@@ -132,7 +132,7 @@ def _digits(codes: np.ndarray, conditions: np.ndarray, radix: np.ndarray) -> np.
             if missing >= 0:
                 for line in range(len(digit)):
                     digit[line] = 2 if codes[column, line] == missing else digit[line]
-        base = radix[rule]
+        base = np.uint32(radix[rule])
         for line in range(len(keys)):
             keys[line] = keys[line] * base + digit[line]
     return keys
