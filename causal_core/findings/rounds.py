@@ -10,8 +10,8 @@ MAX_FINDINGS = 20
 TABLES_PER_ROUND = 50_000  # for the rivals, and again for the shortlist: about as much work as sorting the rows
 TABLES_PER_SWEEP = 4_000_000  # a round that would change nothing looks wider first
 TABLES_PER_RULE = 200  # what going through a rule's rows costs, beside its strata
-HOPEFUL = 0.7  # the sweep takes the rules that are forecast this much of the z-score that they need
-BEND = 2
+HOPEFUL = 0.7  # a rival, or a rule in the sweep, is forecast at least this much of the z-score that it has to beat
+ABOVE_A_TRACE = 3  # see `extended`
 RELATED = 0.3  # a partial correlation
 
 
@@ -92,10 +92,15 @@ class Round:
 
 
 def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> list[int]:
-    """Add rules one by one on the forecast, from those that cleared their level when `tested`. NaN is untested."""
+    """Add rules one by one on the forecast, from those that cleared their level when `tested`. NaN is untested.
+
+    Strong effects seldom just add up: two with z-scores a and b leave a false one of about ab/√rows in a straight line.
+    So it stops at a rule that could be such a trace of those just added.
+    """
     candidates, kept = regression.candidates, list(kept)
     waiting = ~np.isnan(tested) & (candidates.margins(tested, regression.explained) >= 0)
-    waiting[kept], bend = False, 0.0
+    waiting[kept] = False
+    strongest, root = [0.0, 0.0], np.sqrt(candidates.strengths.evidence.rows)
     while waiting.any() and len(kept) < MAX_FINDINGS:
         z = regression.z()
         margins = candidates.margins(z, regression.explained)
@@ -103,10 +108,10 @@ def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> lis
         if not waiting.any():
             break
         best = candidates.best(np.flatnonzero(waiting), margins)
-        if abs(z[best]) < BEND * bend:
+        if abs(z[best]) < ABOVE_A_TRACE * strongest[0] * strongest[1] / root:
             break
-        bend += z[best] ** 2 / np.sqrt(candidates.strengths.evidence.rows)
         kept.append(best)
+        strongest = sorted([*strongest, abs(z[best])])[1:]
         regression, waiting[best] = regression.joined_by(best), False
     return kept
 
