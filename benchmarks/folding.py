@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.scenarios import tic_tac_toe
-from benchmarks.workloads import roles, search, with_causes, workload
+from benchmarks.workloads import overlapping_causes, roles, search, with_causes, workload
 from causal_core import read_table
 from causal_core.examples import planted
 from causal_core.findings.explainer import Explainer
@@ -17,7 +17,7 @@ from causal_core.warm_up import compile_kernels
 BANK = Path("../shared/data/real/bank-full.csv.gz")
 
 
-def folding_time(table, **options):
+def folding_time(table, repeats=9, **options):
     """The seconds spent folding, and their ratio to the search's. Second estimates count as neither."""
     spent = Counter()
 
@@ -34,7 +34,7 @@ def folding_time(table, **options):
 
     runs = []
     with timed("explain"), timed("_checked_again"):
-        for _ in range(9):
+        for _ in range(repeats):
             spent.clear()
             start = time.perf_counter()
             search(table, **options)
@@ -58,6 +58,7 @@ def tables():
         bank, confounders = read_table(BANK), ["age", "job", "education", "housing", "poutcome"]
         yield "Bank", bank, {"target": "y", "actionable": ["contact", "month", "campaign"], "confounders": confounders}
         yield "... with all 16 columns, unadjusted", bank, {"target": "y"}
+        yield "... and rules of length 3", bank, {"target": "y", "max_length": 3}
 
 
 def main():
@@ -66,3 +67,17 @@ def main():
     for name, table, options in tables():
         seconds, share = folding_time(table, **options)
         print(f"  {name:36} {share:5.2f} ({seconds:.3f} s), {len(search(table, **options).findings)} findings")
+    simulated(300)
+
+
+def simulated(count):
+    times, planted_rules, found, findings = [], 0, 0, 0
+    for seed in range(count):
+        table, options, truth = overlapping_causes(5000 + seed)
+        own = set(search(table, **options).findings.rule)
+        planted_rules, found, findings = planted_rules + len(truth), found + len(own & truth), findings + len(own)
+        times.append(folding_time(table, 3, **options))
+    seconds, shares = np.transpose(times)
+    print(f"{count} tables with overlapping causes: {found} of {planted_rules} planted rules among {findings} findings")
+    print(f"  median {np.median(shares):.2f}; at most 1 on {np.mean(shares <= 1):.0%}", end="; ")
+    print(f"worst {shares.max():.1f} ({seconds[shares.argmax()]:.2f} s)")

@@ -32,6 +32,31 @@ def with_causes(table, causes, seed=1):
     return table.assign(y=np.random.default_rng(seed).random(len(table)) < chance)
 
 
+def overlapping_causes(seed):
+    """A table, its options and its 2 to 8 planted rules. Columns are correlated, and rules share them.
+
+    Effects add up in the log-odds or in the chance. Some tables have a confounder, and some lack 5% of their values.
+    """
+    random = np.random.default_rng(seed)
+    rows, hidden = random.choice([5_000, 30_000, 150_000], p=[0.4, 0.4, 0.2]), np.arange(random.integers(8, 16)) % 3
+    values = random.normal(size=(3, rows))[hidden] * random.choice([0, 0, 1, 2], (len(hidden), 1))
+    values += random.normal(size=values.shape)
+    cuts = [np.quantile(own, np.sort(random.uniform(0.1, 0.9, random.integers(1, 4)))) for own in values]
+    codes, z = np.array([*map(np.digitize, values, cuts)]), random.integers(0, 4, rows)
+    effect, truth = 0.3 * z, set()
+    for _ in range(random.integers(2, 9)):
+        columns, row = np.sort(random.choice(len(codes), random.integers(1, 4), replace=False)), random.integers(rows)
+        holds = (codes[columns] == codes[columns][:, [row]]).all(axis=0)
+        effect = effect + holds * random.choice([-1, 1]) * random.uniform(0.4, 1.8)
+        truth.add(" & ".join(f"c{column} = v{codes[column, row]}" for column in columns))
+    chance = 1 / (1 + np.exp(random.choice([0, 1.5, 3]) - effect)) if seed % 5 < 3 else 0.4 + 0.08 * effect
+    codes[random.random(codes.shape) < 0.05 * (seed % 3 == 0)] = -1
+    names = [f"v{level}" for level in range(4)]
+    table = pd.DataFrame({f"c{index}": pd.Categorical.from_codes(own, names) for index, own in enumerate(codes)})
+    table = table.assign(z=pd.Categorical(z.astype(str)), y=random.random(rows) < chance)
+    return table, roles(table, adjusted=seed % 2) | {"target_value": True}, truth
+
+
 def roles(table, adjusted=False, max_length=3):
     actionable = [name for name in table if name.startswith("c")]
     return {"target": "y", "actionable": actionable, "confounders": ["z"] * adjusted, "max_length": max_length}

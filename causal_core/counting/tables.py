@@ -68,23 +68,6 @@ class Tables:
         return rows * (1 / np.maximum(rows.sum(axis=0), 1))
 
 
-def merged(tables: Tables, into: np.ndarray, way_of: np.ndarray) -> Tables:
-    """Coarser strata, in a way of its own for each rule. `into` is ways × strata: where each stratum is added."""
-    inside, present = np.zeros_like(tables.inside), np.zeros_like(tables.inside)
-    _add_into(tables.inside, np.arange(len(inside)), into, way_of, inside, steps=2 * inside.size)
-    _add_into(tables.present, tables.margin_of, into, way_of, present, steps=2 * inside.size)
-    return Tables(inside, present, np.arange(len(inside)), tables.sizes)
-
-
-@Tiered
-def _add_into(counts: np.ndarray, row_of: np.ndarray, into: np.ndarray, way_of: np.ndarray, totals: np.ndarray) -> None:
-    for rule in range(len(totals)):
-        own, total = counts[row_of[rule]], totals[rule]
-        for stratum, target in enumerate(into[way_of[rule]]):
-            total[target, 0] += own[stratum, 0]
-            total[target, 1] += own[stratum, 1]
-
-
 def _by_stratum(counts: np.ndarray) -> np.ndarray:
     return counts.T.astype(float, order="C")
 

@@ -59,12 +59,11 @@ class Forecast:
 
     def __init__(self, candidates: Candidates, kept: list[int]) -> None:
         along = np.array([candidates.along(finding) for finding in kept])
-        shares, everyone = candidates.shares(kept, along), np.arange(len(candidates.rules))
-        self.slots = np.argmin(np.abs(1 - shares), axis=0)  # the kept rule closest to accounting for all of the excess
+        self.shares, everyone = candidates.shares(kept, along), np.arange(len(candidates.rules))
+        self.slots = np.argmin(np.abs(1 - self.shares), axis=0)  # the kept rule closest to accounting for all of it
         self.slots[kept] = range(len(kept))
-        explained = np.maximum(shares, 0, out=shares).sum(axis=0)
-        self.shares_among = shares[:, kept]
-        self.explained_in_place = explained - shares[self.slots, everyone]
+        explained = np.maximum(self.shares, 0).sum(axis=0)
+        self.explained_in_place = explained - np.maximum(self.shares[self.slots, everyone], 0)
 
         # With missing values each pair of rules is counted on its own rows, so an eigenvalue can even be negative.
         lengths = np.sqrt(candidates.weight[kept])[:, None]

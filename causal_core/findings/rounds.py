@@ -3,22 +3,25 @@
 import numpy as np
 
 from .candidates import A_REAL_SHARE, Candidates
+from .joined import Tests
 from .regression import NOTHING_LEFT, Forecast, Regression
-from .strengths import NO_RULE
 
 MAX_FINDINGS = 20
 TABLES_PER_ROUND = 50_000  # for the rivals, and again for the shortlist: about as much work as sorting the rows
 TABLES_PER_SWEEP = 4_000_000  # a round that would change nothing looks wider first
 TABLES_PER_RULE = 200  # what going through a rule's rows costs, beside its strata
 HOPEFUL = 0.7  # a rival, or a rule in the sweep, is forecast at least this much of the z-score that it has to beat
-ABOVE_A_TRACE = 3  # see `extended`
 RELATED = 0.3  # a partial correlation
+A_BEARING = 2  # the part of a rule's z-score from which a kept rule bears on it
 
 
 class Round:
+    """A rival is tested in place of the kept rule that it is folded under; the shortlist, beside them all."""
+
     def __init__(self, candidates: Candidates, kept: list[int]) -> None:
         self.candidates, self.kept, self.forecast = candidates, kept, Forecast(candidates, kept)
-        self._cost = TABLES_PER_RULE + candidates.strengths.strata(candidates.rules[kept])
+        self._joined = candidates.strengths.joined_by(tuple(candidates.rules[kept].tolist()))
+        self._cost = TABLES_PER_RULE + (len(self._joined.crossing.keys) if self._joined else 0)
 
     def improved(self) -> "Round":
         rivals, beside = self._rivals(), self.forecast.beside
@@ -27,15 +30,15 @@ class Round:
         hope = self.candidates.margins(beside.hopeful_z(), beside.explained)
         shortlist = _highest(hope, max(30, TABLES_PER_ROUND // self._cost))
         kept = self._after_testing(rivals, shortlist)
-        wider = min(int(np.count_nonzero(hope > (HOPEFUL - 1) * self.candidates.needed)), TABLES_PER_SWEEP // self._cost)
-        if kept == self.kept and wider > len(shortlist):
+        hopeful = int(np.count_nonzero(hope > (HOPEFUL - 1) * self.candidates.needed))
+        if kept == self.kept and (wider := min(hopeful, TABLES_PER_SWEEP // self._cost)) > len(shortlist):
             kept = self._after_testing(rivals, _highest(hope, wider))
         return self._with(kept)
 
     def pruned(self) -> "Round":
         """Drop kept rules until each clears its level given the others."""
-        alone = np.array(self.kept)
-        kept = self._after_testing(alone, alone[:0])
+        unopposed = np.array(self.kept)
+        kept = self._after_testing(unopposed, unopposed[:0])
         return self if kept == self.kept else self._with(kept).pruned()
 
     def _with(self, kept: list[int]) -> "Round":
@@ -53,16 +56,20 @@ class Round:
         return np.concatenate([own[_highest(hope[own], count)] for own in folded])
 
     def _after_testing(self, rivals: np.ndarray, shortlist: np.ndarray) -> list[int]:
-        """The rivals are tested in place of their findings, and the shortlist beside them all."""
-        rules, forecast = self.candidates.rules, self.forecast
-        kept = rules[self.kept]
-        left_out = np.append(kept[forecast.slots[rivals]], np.full(len(shortlist), NO_RULE))
-        z = self.candidates.strengths.given(kept, rules[np.append(rivals, shortlist)], left_out)
-        if z is None:  # too many strata to test in
-            z = np.append(forecast.z_in_place[rivals], forecast.beside.z()[shortlist])
-        in_place, beside = np.full((2, len(rules)), np.nan)
-        in_place[rivals], beside[shortlist] = np.split(np.nan_to_num(z), [len(rivals)])
-        return extended(*self._revised(rivals, in_place, forecast.beside.starting_from(beside)), beside)
+        in_place, beside = np.full((2, len(self.candidates.rules)), np.nan)
+        in_place[rivals], beside[shortlist] = np.split(self._z_scores(rivals, shortlist), [len(rivals)])
+        kept, regression = self._revised(rivals, in_place, self.forecast.beside.starting_from(beside))
+        return extended(kept, regression, beside)
+
+    def _z_scores(self, rivals: np.ndarray, shortlist: np.ndarray) -> np.ndarray:
+        candidates, forecast, tested = self.candidates, self.forecast, np.append(rivals, shortlist)
+        if self._joined is None:  # too many strata to test in
+            return np.append(forecast.z_in_place[rivals], forecast.beside.z()[shortlist])
+        left_out = np.append(forecast.slots[rivals], np.full(len(shortlist), len(self.kept)))
+        # Where a finding lacks a value, its proxies and parts stand in for it and would pass for findings themselves.
+        bears = np.abs(forecast.shares[:, tested]) * candidates.own[tested] > A_BEARING
+        tests = Tests(candidates.rules[tested], left_out, (1 << np.arange(len(self.kept))) @ bears)
+        return np.nan_to_num(candidates.strengths.given(self._joined, tests))
 
     def _revised(self, rivals: np.ndarray, z: np.ndarray, regression: Regression) -> tuple[list[int], Regression]:
         """Drop the places that no rival clears, and give each of the others to its best rival.
@@ -73,11 +80,11 @@ class Round:
         margins = candidates.margins(z, forecast.explained_in_place)
         clear, held = rivals[margins[rivals] >= 0], margins[self.kept]
         slots = forecast.slots[clear]
-        winners = {slot: candidates.best(clear[slots == slot], margins) for slot in set(slots.tolist())}
+        winners = {slot: candidates.best(clear[slots == slot], margins) for slot in sorted(set(slots.tolist()))}
         kept, related = dict(enumerate(self.kept)), forecast.partial_correlations > RELATED
         changed: list[int] = []
-        for slot in sorted(set(kept) - set(winners), key=lambda slot: round(held[slot], 6)):
-            explained = forecast.explained_in_place[kept[slot]] - forecast.shares_among[changed, slot].sum()
+        for slot in sorted(set(kept) - set(winners), key=lambda slot: (round(held[slot], 6), -slot)):
+            explained = forecast.explained_in_place[kept[slot]] - forecast.shares[changed, kept[slot]].clip(0).sum()
             if explained >= A_REAL_SHARE and not related[slot, changed].any():
                 del kept[slot]
                 changed.append(slot)
@@ -94,8 +101,8 @@ class Round:
 def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> list[int]:
     """Add rules one by one on the forecast, from those that cleared their level when `tested`. NaN is untested.
 
-    Strong effects seldom just add up: two with z-scores a and b leave a false one of about ab/√rows in a straight line.
-    So it stops at a rule that could be such a trace of those just added.
+    Strong effects seldom just add up: with z-scores a and b, a straight line leaves a trace of about ab/√rows.
+    So it stops at a rule under three times the trace of those just added.
     """
     candidates, kept = regression.candidates, list(kept)
     waiting = ~np.isnan(tested) & (candidates.margins(tested, regression.explained) >= 0)
@@ -108,7 +115,7 @@ def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> lis
         if not waiting.any():
             break
         best = candidates.best(np.flatnonzero(waiting), margins)
-        if abs(z[best]) < ABOVE_A_TRACE * strongest[0] * strongest[1] / root:
+        if abs(z[best]) < 3 * strongest[0] * strongest[1] / root:
             break
         kept.append(best)
         strongest = sorted([*strongest, abs(z[best])])[1:]

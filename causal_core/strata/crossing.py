@@ -31,13 +31,6 @@ class Crossing:
         codes = np.unravel_index(self.keys[stratum], [part.size for part in self.parts])
         return " & ".join(part.describe(int(code)) for part, code in zip(self.parts, codes, strict=True))
 
-    def merging(self, radix: np.ndarray) -> np.ndarray:
-        """For each of the keys' last digits, the first stratum that differs from each in that digit alone.
-
-        A first row leaves the strata as they are.
-        """
-        return _alike_but_for(self.keys, radix, steps=10 * len(self.keys) * len(radix))
-
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.keys)
@@ -49,25 +42,6 @@ class Crossing:
             table[self.keys] = np.arange(absent)
             return table.take(keys)
         return self._index.get_indexer(keys) % (absent + 1)
-
-
-@Tiered
-def _alike_but_for(keys: np.ndarray, radix: np.ndarray) -> np.ndarray:
-    first, stride = np.empty((len(radix) + 1, len(keys)), np.uint32), 1
-    for row in range(len(radix), -1, -1):
-        own = first[row]
-        for stratum in range(len(keys)):
-            own[stratum] = stratum
-        base = radix[row - 1] if row else 1
-        for steps in range(1, base):
-            lower = 0  # the keys are sorted, so it only ever rises
-            for stratum, key in enumerate(keys):
-                while keys[lower] < key - steps * stride:
-                    lower += 1
-                if keys[lower] == key - steps * stride and key // stride % base >= steps:
-                    own[stratum] = lower
-        stride *= base
-    return first
 
 
 def cross(batches: Shards, parts: Sequence[Strata]) -> Crossing | None:
@@ -105,7 +79,7 @@ def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def by_rules(language: Language, rules: Sequence[int]) -> Strata:
-    """A digit for each of at most 20 rules: 0 where it fails, 1 where it holds, and 2 where one of its columns is missing."""
+    """A digit for each of up to 20 rules: 0 where it fails, 1 where it holds, and 2 where it lacks a column."""
     conditions, radix = language.stretches[language.rules[list(rules)]], radices(language, rules)
     return Strata(math.prod(radix.tolist()), partial(_digits_of, conditions, radix))
 

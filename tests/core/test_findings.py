@@ -24,6 +24,24 @@ def test_the_findings_are_the_planted_rules():
     assert found.count(PLANTED) >= 18
 
 
+@pytest.mark.parametrize("missing", [0.05, 0.2])
+def test_proxies_and_parts_do_not_become_findings_where_their_causes_are_missing(missing):
+    for seed in range(3):
+        data, random = planted(rows=200_000, seed=seed), np.random.default_rng(100 + seed)
+        gaps = {name: data.frame[name].mask(random.random(200_000) < missing) for name in data.choices["actionable"]}
+        assert set(discover(data.frame.assign(**gaps), **data.choices, max_length=3).findings.rule) == PLANTED
+
+
+def test_a_seldom_measured_finding_does_not_cost_two_related_causes_their_rows():
+    random = np.random.default_rng(0)
+    a, flip, rare = random.random((3, 20_000)) < [[0.5], [0.2], [0.5]]
+    y = random.random(20_000) < 0.1 + 0.06 * a + 0.06 * (a ^ flip) + 0.5 * rare
+    table = pd.DataFrame({"a": a, "b": a ^ flip, "rare": pd.array(rare), "y": y})
+    table.loc[600:, "rare"] = None
+    found = discover(table, "y", target_value=True, max_length=1).findings
+    assert set(found.rule) == {"a = True", "b = True", "rare = True"}
+
+
 @pytest.mark.parametrize("family", FAMILY_NAMES)
 def test_every_family_folds_proxies_and_parts_under_their_causes(family):
     data = planted(rows=1_000_000)

@@ -6,9 +6,10 @@ from scipy import stats
 
 from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
+from causal_core.findings import joined
 from causal_core.findings.candidates import Candidates
 from causal_core.findings.regression import Forecast, Regression
-from causal_core.findings.strengths import NO_RULE, Strengths
+from causal_core.findings.strengths import Strengths
 from tests import plain
 
 
@@ -24,17 +25,19 @@ def searched(data, **options):
 def test_strength_given_other_rules_follows_the_exact_test_in_their_strata(seed):
     data, random = plain.mixed_table(seed, rows=700), np.random.default_rng(seed)
     strengths, rules = searched(data, target="y", **plain.MIXED, target_value=1)
-    kept = random.choice(len(rules), 3, replace=False)
-    left_out = random.choice([NO_RULE, *kept], len(rules))
+    kept, everyone = tuple(random.choice(len(rules), 3, replace=False).tolist()), np.arange(len(rules))
+    left_out, needs = random.integers(0, 4, len(rules)), random.integers(0, 8, len(rules))
 
     def exact(rule):
-        strata = data.z.to_numpy()
-        for holds, present in (rules[one] for one in kept if one != left_out[rule]):
-            strata = 3 * strata + np.where(present, holds, 2)
-        return float(plain.exact_p(plain.tables(*rules[rule], data.y.to_numpy() == 1, strata)))
+        strata, (holds, rows) = data.z.to_numpy(), rules[rule]
+        for place in {0, 1, 2} - {left_out[rule]}:
+            digit = np.where(rules[kept[place]][1], rules[kept[place]][0], 2)
+            strata, rows = 3 * strata + digit, rows & ((digit < 2) | (not needs[rule] >> place & 1))
+        return float(plain.exact_p(plain.tables(holds & rows, rows, data.y.to_numpy() == 1, strata)))
 
-    assert np.isnan(strengths.given(kept, kept, np.full(3, NO_RULE))).all()
-    found, p = strengths.given(kept, np.arange(len(rules)), left_out), np.array([*map(exact, range(len(rules)))])
+    given = strengths.joined_by(kept)
+    assert np.isnan(strengths.given(given, joined.Tests(np.array(kept), np.full(3, 3), np.zeros(3, int)))).all()
+    found, p = strengths.given(given, joined.Tests(everyone, left_out, needs)), np.array([*map(exact, everyone)])
     assert (telling := p < 0.05).sum() >= 3
     assert np.abs(found[telling]) == pytest.approx(stats.norm.isf(p[telling] / 2), abs=0.1)
 
