@@ -76,7 +76,7 @@ def _pack(
             if term != ALWAYS and not row_of[term]:
                 row_of[term], rows = rows, rows + 1
             renamed[rule, slot] = row_of[term]
-    words = (len(line_at) // WORD | 7) + 1  # rows that start alike in the cache are a third quicker to count
+    words = (len(line_at) // WORD | 7) + 1  # to past the last line; whole cache lines are quicker to count
     bits, in_slots, gathered = np.empty((rows, words), np.uint64), np.zeros(words * WORD, np.uint8), -1
     for word in range(words):
         bits[ALWAYS, word] = ~np.uint64(0)
@@ -97,6 +97,7 @@ def _pack(
 def _count(
     bits: np.ndarray, rules: np.ndarray, ends: np.ndarray, group_of: np.ndarray, shift: np.ndarray, counts: np.ndarray
 ) -> None:
+    """A segment can end inside a word. So its count is the difference of two running totals."""
     last = rules.shape[1] - 1
     prefix = bits[ALWAYS].copy()
     words, tails = np.zeros(len(ends) + 1, np.uint64), np.empty(len(ends), np.uint64)

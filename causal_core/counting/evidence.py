@@ -17,7 +17,7 @@ from .tables import Sums, Tables, sums
 T = TypeVar("T")
 Response = Callable[[Batch], np.ndarray]  # for each line: 0 no, 1 yes, 2 unknown
 TABLES_PER_PASS = 8_000_000
-LIGHT_TABLES = 1_000_000
+LIGHT_TABLES = 1_000_000  # so few may be counted in several batches at once
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
 
 

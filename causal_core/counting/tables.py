@@ -31,7 +31,7 @@ class Tables:
     sizes: np.ndarray  # strata × 1: all the rows, those with a missing value too
 
     def take(self, rules: Any) -> "Tables":
-        inside = self.inside[rules] if isinstance(rules, slice) else self.inside.take(rules, axis=0)  # 5 times quicker
+        inside = self.inside[rules] if isinstance(rules, slice) else self.inside.take(rules, axis=0)  # the quicker way
         return Tables(inside, self.present, self.margin_of[rules], self.sizes)
 
     def for_other_value(self) -> "Tables":

@@ -17,7 +17,7 @@ from ..progress import each, in_parallel
 
 BATCH_ROWS = 131_072
 BYTES_IN_MEMORY = 32 << 20
-PIECES_AT_ONCE = 4
+MOST_PIECES_AT_ONCE = 4
 Merge = Callable[[Any, Any], Any]
 
 
@@ -36,19 +36,20 @@ class Shards(Protocol):
 class LocalShards:
     pieces: Callable[[], Iterable[Any]]
     count: int | None  # None for a file that has not been read yet
+    at_once: int = 1  # for a light function
 
     def total(self, function: Callable[[Any], Any], merge: Merge = operator.iadd, *, light: bool = False) -> Any:
-        if not light:
+        if not light or self.at_once == 1:
             return functools.reduce(merge, each(function, self.pieces(), self.count))
-        pieces = iter(self.pieces())
-        groups = iter(lambda: list(itertools.islice(pieces, PIECES_AT_ONCE)), [])
-        count = self.count and math.ceil(self.count / PIECES_AT_ONCE)
+        pieces, count = iter(self.pieces()), self.count and math.ceil(self.count / self.at_once)
+        groups = iter(lambda: list(itertools.islice(pieces, self.at_once)), [])
         results = each(functools.partial(in_parallel, function), groups, count)
         return functools.reduce(merge, itertools.chain.from_iterable(results))
 
     def map(self, function: Callable[[int, Any], Any]) -> "LocalShards":
         store = _Store(each(lambda pair: function(*pair), enumerate(self.pieces()), self.count))
-        return LocalShards(store.read, len(store.held) + len(store.positions))
+        count = len(store.held) + len(store.positions)
+        return LocalShards(store.read, count, max(1, min(count, MOST_PIECES_AT_ONCE, BYTES_IN_MEMORY // store.largest)))
 
 
 class _Store:
@@ -58,9 +59,9 @@ class _Store:
         self.held: list[Any] = []
         self.positions: list[int] = []
         self._lock = threading.Lock()
-        room = BYTES_IN_MEMORY
+        room, self.largest = BYTES_IN_MEMORY, 1
         for piece in pieces:
-            room -= piece.nbytes
+            room, self.largest = room - piece.nbytes, max(self.largest, piece.nbytes)
             if room >= 0:
                 self.held.append(piece)
             else:
