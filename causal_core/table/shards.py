@@ -39,7 +39,7 @@ class LocalShards:
     at_once: int = 1  # for a light function
 
     def total(self, function: Callable[[Any], Any], merge: Merge = operator.iadd, *, light: bool = False) -> Any:
-        if not light or self.at_once == 1:
+        if not light or self.at_once < 2:
             return functools.reduce(merge, each(function, self.pieces(), self.count))
         pieces, count = iter(self.pieces()), self.count and math.ceil(self.count / self.at_once)
         groups = iter(lambda: list(itertools.islice(pieces, self.at_once)), [])
@@ -48,8 +48,9 @@ class LocalShards:
 
     def map(self, function: Callable[[int, Any], Any]) -> "LocalShards":
         store = _Store(each(lambda pair: function(*pair), enumerate(self.pieces()), self.count))
-        count = len(store.held) + len(store.positions)
-        return LocalShards(store.read, count, max(1, min(count, MOST_PIECES_AT_ONCE, BYTES_IN_MEMORY // store.largest)))
+        # More threads reserve more memory, which a table that is too large to hold may not have to spare.
+        at_once = 1 if store.positions else min(len(store.held), MOST_PIECES_AT_ONCE)
+        return LocalShards(store.read, len(store.held) + len(store.positions), at_once)
 
 
 class _Store:
@@ -59,9 +60,9 @@ class _Store:
         self.held: list[Any] = []
         self.positions: list[int] = []
         self._lock = threading.Lock()
-        room, self.largest = BYTES_IN_MEMORY, 1
+        room = BYTES_IN_MEMORY
         for piece in pieces:
-            room, self.largest = room - piece.nbytes, max(self.largest, piece.nbytes)
+            room -= piece.nbytes
             if room >= 0:
                 self.held.append(piece)
             else:
