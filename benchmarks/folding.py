@@ -59,6 +59,7 @@ def tables():
         yield "Bank", bank, {"target": "y", "actionable": ["contact", "month", "campaign"], "confounders": confounders}
         yield "... with all 16 columns, unadjusted", bank, {"target": "y"}
         yield "... and rules of length 3", bank, {"target": "y", "max_length": 3}
+        yield "... or adjusted for age", bank, {"target": "y", "confounders": ["age"]}
 
 
 def main():
