@@ -71,19 +71,18 @@ class Evidence:
         return self.remember(_sums)
 
     def evaluate(self, function: Callable[..., T], which: np.ndarray | None = None, *, effort: float = 1) -> T:
-        """A function from Tables to an array, or a NamedTuple of arrays, with an entry for each rule.
-
-        The more `effort` it spends on a table, the smaller the pieces that the threads share.
-        """
-        size, count = self.strata.size, len(self.rules if which is None else which)
+        """A function from Tables to an array, or a NamedTuple of arrays, with an entry for each rule."""
 
         def one_pass(part: slice) -> T:
             tables = self.tables(part if which is None else which[part])
-            pieces = slices(len(tables.inside), max(32, int(TABLES_PER_BLOCK / size / effort)))
-            return _join(in_parallel(lambda some: function(tables.take(some)), pieces))
+            return self.in_pieces(lambda some: function(tables.take(some)), len(tables.inside), effort)
 
-        passes = self.passes(count)
+        passes = self.passes(len(self.rules if which is None else which))
         return _join(list(each(one_pass, passes, len(passes))))
+
+    def in_pieces(self, function: Callable[[slice], T], rules: int, effort: float) -> T:
+        """Share so many rules among the threads. The more `effort` a table takes, the smaller the pieces."""
+        return _join(in_parallel(function, slices(rules, max(32, int(TABLES_PER_BLOCK / self.strata.size / effort)))))
 
     def passes(self, rules: int) -> list[slice]:
         """Parts of so many rules, each with as many tables as may be held at once."""

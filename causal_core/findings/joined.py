@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.evidence import TABLES_PER_BLOCK, Evidence
+from ..counting.evidence import Evidence
 from ..counting.tables import Tables
 from ..families.exact.approximate import EFFORT, z_scores
 from ..jit import Tiered
-from ..progress import in_parallel, slices
 from ..strata.crossing import Crossing, by_rules, cross, radices
 
 
@@ -36,7 +35,8 @@ class Joined:
     def z_scores(self, tests: Tests) -> np.ndarray:
         """Signed; NaN for a rule that the kept ones leave nothing to say about."""
         counted, row_of = np.unique(tests.rule, return_inverse=True)
-        tables = replace(self.evidence, strata=self.crossing.strata, rules=counted).tables(slice(None))
+        evidence = replace(self.evidence, strata=self.crossing.strata, rules=counted)
+        tables = evidence.tables(slice(None))
         keys, radix = self.crossing.keys, radices(self.evidence.language, self.kept)
         into, lacks = _read_digits(keys, radix, steps=10 * len(keys) * len(radix))
 
@@ -46,8 +46,7 @@ class Joined:
             present = _merged(tables.present, tables.margin_of[rows], *plan, steps=4 * len(rows) * len(keys))
             return z_scores(Tables(inside, present, np.arange(len(rows)), tables.sizes))
 
-        pieces = slices(len(row_of), max(32, int(TABLES_PER_BLOCK / EFFORT / len(keys))))
-        return np.concatenate(in_parallel(test, pieces))
+        return evidence.in_pieces(test, len(row_of), EFFORT)
 
 
 @Tiered
