@@ -97,11 +97,14 @@ def test_thin_strata_do_not_fold_unrelated_causes_together():
     assert set(found.rule) == {f"{name} = 1" for name in causes}
 
 
-def test_many_causes_take_few_passes_over_the_rows(monkeypatch):
+def test_many_causes_take_few_passes_and_fold_as_if_every_rule_were_tested(monkeypatch):
     table, passes, given = with_causes(workload(200_000), 9), [], Strengths.given
     monkeypatch.setattr(Strengths, "given", lambda *arguments: passes.append(1) or given(*arguments))
-    assert set(discover(table, **roles(table)).findings.rule) == {f"c{index} = v0" for index in range(9)}
+    quick = discover(table, **roles(table))
+    assert set(quick.findings.rule) == {f"c{index} = v0" for index in range(9)}
     assert len(passes) <= 2
+    monkeypatch.setattr(rounds, "TABLES_PER_ROUND", 10**12)
+    assert discover(table, **roles(table)).rules.equals(quick.rules)
 
 
 def test_causes_are_told_apart_when_their_strata_are_too_many_to_test_in(monkeypatch):
