@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.workloads import roles, workload
 from causal_core.examples import EXAMPLES
-from causal_core.saved import Analysis
+from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from tests.browser.driver import APP, Visitor, serve
 

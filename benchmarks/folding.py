@@ -11,8 +11,8 @@ from benchmarks.scenarios import tic_tac_toe
 from benchmarks.workloads import overlapping_causes, roles, search, with_causes, workload
 from causal_core import read_table
 from causal_core.examples import planted
+from causal_core.explore.warm_up import compile_kernels
 from causal_core.findings.explainer import Explainer
-from causal_core.warm_up import compile_kernels
 
 BANK = Path("../shared/data/real/bank-full.csv.gz")
 

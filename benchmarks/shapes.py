@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.speed import dense_product_seconds
 from benchmarks.workloads import roles, search, workload
-from causal_core.warm_up import compile_kernels
+from causal_core.explore.warm_up import compile_kernels
 
 SHAPES = {
     "1,000 rows": {"rows": 1000},

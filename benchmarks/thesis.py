@@ -2,9 +2,9 @@
 
 import time
 
+from causal_core.examples.structures import EDGES, Structure
 from causal_core.learn import power, thesis
 from causal_core.learn.experiment import Experiment
-from causal_core.structures import EDGES, Structure
 
 POWER_DATA_SETS = 400
 

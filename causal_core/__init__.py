@@ -2,10 +2,10 @@
 
 from .discovery import discover
 from .errors import InputError
+from .examples.structures import simulate
 from .graphs import check_adjustment, independence_test, learn_structure
 from .reading import read_table
 from .result import Result
-from .structures import simulate
 
 __all__ = [
     "InputError",

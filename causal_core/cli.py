@@ -16,14 +16,14 @@ from tqdm import tqdm
 from .discovery import run
 from .errors import InputError
 from .learn import command as experiments
-from .present import export, sentences
-from .present.ranking import Ranking
-from .progress import Listener, reporting, stage
 from .reading import ReadOptions, open_stream
+from .report import export, sentences
+from .report.ranking import Ranking
+from .report.saved import MAX_BYTES, Analysis
 from .result import Result
-from .saved import MAX_BYTES, Analysis
+from .runtime.progress import Listener, reporting, stage
 from .settings import BOUNDS, FAMILY_NAMES, STRATA_CHOICES, Settings
-from .table.encode import survey
+from .table.encode import make_codebook
 
 FORMATS = ("table", "csv", "json", "html", "xlsx")
 
@@ -154,7 +154,7 @@ def _analyze(arguments: argparse.Namespace) -> None:
         with stage("Opening the file"):
             stream = open_stream(arguments.file, options=reading)
         settings = Settings.for_columns(stream.columns, **choices)
-        result = run(survey(stream, settings), settings)
+        result = run(make_codebook(stream, settings), settings)
         result = replace(result, notes=[*stream.notes, *result.notes])
         analysis = Analysis(settings, reading, saved.graph if saved else "")
         content = _render(result, analysis, form, arguments)
@@ -172,7 +172,7 @@ def _given(arguments: dict[str, object], kind: type) -> dict[str, Any]:
 
 def _render(result: Result, analysis: Analysis, form: str, arguments: argparse.Namespace) -> str | bytes:
     if form == "html":
-        from .present.report import report
+        from .report.report import report
 
         return report(result, title=arguments.file.name, analysis=analysis, file=arguments.file.name)
     if form != "table":

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from .counting.tables import Tables, sums
 from .errors import InputError
 from .families import Family
 from .families.base import Case
 from .families.bounds import Bound
 from .families.exact.tail import null_distribution, p_values
 from .findings.explainer import with_second_estimate
-from .language import Language
 from .panels import Panel, judge, rescaled, to_frame
 from .result import Result
+from .rules.language import Language
+from .rules.tables import Tables, sums
 from .table.coding import matching
 
 
@@ -60,13 +60,13 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
     place = int(np.searchsorted(rules, number))
     panels = []
     for panel in shown:
-        evidence = replace(panel.case.evidence, rules=rules)
-        case = replace(panel.case, evidence=evidence, which=np.arange(len(rules)), divisor=search.divisor[rules])
+        tabulation = replace(panel.case.tabulation, rules=rules)
+        case = replace(panel.case, tabulation=tabulation, which=np.arange(len(rules)), divisor=search.divisor[rules])
         panels += judge(result.family, case, [value], panel.adjusted)
     last, estimated_again = panels[-1], search.table.adjustment.own_strata is not None
     case = last.case
     if estimated_again:
-        case = search.explainers[case.evidence.outcome].own_case(number, case)
+        case = search.explainers[case.tabulation.outcome].own_case(number, case)
         (last,) = with_second_estimate(result.family, [last], case)
         if len(listed) and not shown[-1].estimates.significant[listed[0]]:
             last = last.demoted(
@@ -78,8 +78,8 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
     rows = to_frame(panels, search.language, values, mark_screened=False).iloc[place * len(panels) :][: len(panels)]
     scale = np.array([result.family.to_effect(panel.weight[place], result.rows) for panel in panels], float)
     points = rescaled(rows, scale)
-    tables = case.evidence.tables(np.array([place]))
-    tables = tables if value == case.evidence.outcome else tables.for_other_value()
+    tables = case.tabulation.tables(np.array([place]))
+    tables = tables if value == case.tabulation.outcome else tables.for_other_value()
     rates, verdict = sums(tables), points.iloc[-1]
     rate1, rate0 = float(rates.rate1[0]), float(rates.rate0[0])
     nearest_limit = float(np.clip(0, verdict["lower"], verdict["upper"]))
@@ -89,7 +89,7 @@ def detail(result: Result, rule: str | Sequence[str], target_value: Any) -> Deta
         rows=rows.reset_index(drop=True),
         points=points.reset_index(drop=True),
         counts=_counts(tables),
-        strata=_strata(tables, case.evidence.strata.describe),
+        strata=_strata(tables, case.tabulation.strata.describe),
         null_distribution=_null_distribution(tables),
         observed=rate1 - rate0,
         p_value=float(p_values(tables)[0]),
@@ -161,7 +161,7 @@ def _strata(t: Tables, describe: Callable[[int], str]) -> pd.DataFrame:
 
 def _null_distribution(tables: Tables) -> pd.DataFrame:
     (values, chances), totals = null_distribution(tables), sums(tables)
-    difference = (values - (totals.a - totals.excess)) / np.maximum(totals.weight, 1e-300)
+    difference = (values - (totals.a - totals.score)) / np.maximum(totals.weight, 1e-300)
     likely = chances > 1e-5 * chances.max()
     return pd.DataFrame({"difference": difference[likely], "chance": chances[likely]})
 

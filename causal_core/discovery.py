@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from .progress import Listener, reporting
 from .result import Result
+from .runtime.progress import Listener, reporting
 from .search import Prepared, Search, count_rules
 from .settings import Settings
-from .table.encode import Survey, survey
+from .table.encode import Codebook, make_codebook
 from .table.sources import open_source
 
 
@@ -70,10 +70,10 @@ def discover(
     source = open_source(data)
     settings = Settings.for_columns(source.columns, **arguments)
     with reporting(progress):
-        return run(survey(source, settings), settings)
+        return run(make_codebook(source, settings), settings)
 
 
-def run(surveyed: Survey, settings: Settings) -> Result:
-    """The rest of `discover`, for callers that count the rules first. Only knobs may differ from the survey's."""
-    count_rules(surveyed, settings.max_length, bool(surveyed.confounders))
-    return Result.of(Search(Prepared.of(surveyed), settings.max_length), settings)
+def run(codebook: Codebook, settings: Settings) -> Result:
+    """The rest of `discover`, for callers that count the rules first. Only knobs may differ from the codebook's."""
+    count_rules(codebook, settings.max_length, bool(codebook.confounders))
+    return Result.of(Search(Prepared.of(codebook), settings.max_length), settings)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .families.base import Case, Estimates, Family
-from .language import Language
+from .rules.language import Language
 
 NOT_FOLDED = -1
 
@@ -28,7 +28,7 @@ class Panel:
 
     @property
     def rules(self) -> np.ndarray:
-        return self.case.evidence.rules[self.case.which]
+        return self.case.tabulation.rules[self.case.which]
 
     def take(self, places: np.ndarray) -> "Panel":
         """Some of its rules, in their order."""
@@ -56,7 +56,7 @@ class Panel:
         return replace(self, estimates=estimates, estimated_again=put(self.estimated_again, True), **changes)
 
     def demoted(self, where: np.ndarray, p_value: float) -> "Panel":
-        """Withdraw rules whose evidence rested on a finding that failed its second estimate."""
+        """Withdraw rules whose tabulation rested on a finding that failed its second estimate."""
         estimates = self.estimates.stretched_to_null(where)
         raised = np.maximum(estimates.p_value, p_value / self.case.divisor)
         estimates = estimates._replace(p_value=np.where(where, raised, estimates.p_value))
@@ -64,13 +64,13 @@ class Panel:
 
 
 def judge(family: Family, case: Case, values: Sequence[int], adjusted: bool) -> list[Panel]:
-    """A panel for each of the values: the evidence's own, or the other value of a two-valued target."""
+    """A panel for each of the values: the tabulation's own, or the other value of a two-valued target."""
     base, own = case.sums, family.judge(case)
     untestable = base.weight == 0
     panels = []
     for value in values:
         estimates, effect = own, base.effect
-        if value != case.evidence.outcome:
+        if value != case.tabulation.outcome:
             estimates = family.judge_other_value(case) if family.judge_other_value else own.mirrored()
             effect = 0 - effect
         if untestable.any():
@@ -113,7 +113,7 @@ def to_frame(
         "adjusted": adjusted,
         "length": language.lengths[rules],
         "rows": np.repeat((totals.n1 + totals.n0).astype(np.int64), copies),
-        "support": np.repeat(totals.n1 / case.evidence.rows, copies),
+        "support": np.repeat(totals.n1 / case.tabulation.rows, copies),
         "overlap": interleaved([panel.overlap for panel in panels]),
         "effect": interleaved([panel.effect for panel in panels]),
         "statistic": estimates.statistic,

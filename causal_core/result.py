@@ -13,7 +13,7 @@ from .errors import InputError
 from .families import FAMILIES, Family
 from .families.bounds import Bound
 from .panels import Panel, interleaved, rescaled, to_frame
-from .progress import Listener, reporting
+from .runtime.progress import Listener, reporting
 from .search import Search, Verdicts
 from .settings import KNOBS, Settings
 
@@ -111,24 +111,24 @@ class Result:
 
     def plot(self, top: int = 15) -> "Figure":
         """The strongest rules' intervals against their null expectations."""
-        from .present.charts import interval_chart
-        from .present.ranking import Ranking
+        from .report.charts import interval_chart
+        from .report.ranking import Ranking
 
         return interval_chart(self, Ranking.of(self).rows(slice(top)))
 
     def to_html(self) -> str:
         """A report in one file, which opens offline."""
-        from .present.report import report
+        from .report.report import report
 
         return report(self)
 
     def __repr__(self) -> str:
-        from .present.sentences import summary
+        from .report.sentences import summary
 
         return summary(self)
 
     def _repr_html_(self) -> str:
-        from .present.report import summary_html
+        from .report.report import summary_html
 
         return summary_html(self)
 

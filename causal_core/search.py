@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .counting.evidence import NO_STRATA, Evidence
-from .counting.signs import MonteCarlo
+from .adjustment.choose import Adjustment, adjust
 from .errors import Caution
 from .families import FAMILIES
 from .families.base import Case, SampleFunctions
 from .families.bounds import Bound, deviation_bound
 from .findings.explainer import Explainer
-from .language import SMALLER_SEARCH, Language, check_size
 from .limits import MAX_RESULT_ROWS, MAX_RULE_STRATA, refuse_above
 from .panels import Panel, judge
-from .progress import stage
+from .rules.language import SMALLER_SEARCH, Language, check_size
+from .rules.signs import MonteCarlo
+from .rules.tabulation import NO_STRATA, Tabulation
+from .runtime.progress import stage
 from .settings import SUPPORTS, Settings
-from .strata.choose import Adjustment, adjust
 from .table.coding import Coding
 from .table.copies import near_copies
-from .table.encode import Survey
+from .table.encode import Codebook
 from .table.roles import Target
 
 
@@ -35,15 +35,15 @@ class Prepared:
     notes: tuple[str, ...]
 
     @staticmethod
-    def of(survey: Survey) -> "Prepared":
-        adjustment = adjust(survey)
-        copies = near_copies(adjustment.batches, survey.target.coding, survey.actionable)
+    def of(codebook: Codebook) -> "Prepared":
+        adjustment = adjust(codebook)
+        copies = near_copies(adjustment.batches, codebook.target.coding, codebook.actionable)
         warning = "{} all but copies the target. If it is recorded after the outcome, leave it out."
-        notes = (*survey.notes, *(Caution(warning.format(name)) for name in copies), *adjustment.notes)
-        return Prepared(survey.rows, tuple(survey.lines), survey.target, survey.actionable, adjustment, notes)
+        notes = (*codebook.notes, *(Caution(warning.format(name)) for name in copies), *adjustment.notes)
+        return Prepared(codebook.rows, tuple(codebook.lines), codebook.target, codebook.actionable, adjustment, notes)
 
 
-def count_rules(table: Survey | Prepared, max_length: int, adjusted: bool) -> int:
+def count_rules(table: Codebook | Prepared, max_length: int, adjusted: bool) -> int:
     """The size of the language, refused if it is past the limits."""
     size = check_size(table.actionable, max_length)
     rows = size * len(table.target.in_use) * (1 + adjusted)
@@ -71,25 +71,27 @@ class Search:
         values = 1 if len(table.target.values) == 2 else len(table.target.in_use)
         self.divisor = self.language.tests_per_rule() * values * (1 + self.adjusted)
         adjustment, outcomes = table.adjustment, table.target.outcomes
-        plain = Evidence(adjustment.batches, table.rows, self.language, outcomes[0], NO_STRATA, np.arange(size))
-        self.evidence = {(outcome, False): replace(plain, outcome=outcome) for outcome in outcomes}
-        self.evidence |= {
+        plain = Tabulation(adjustment.batches, table.rows, self.language, outcomes[0], NO_STRATA, np.arange(size))
+        self.tabulation = {(outcome, False): replace(plain, outcome=outcome) for outcome in outcomes}
+        self.tabulation |= {
             (outcome, True): replace(plain, outcome=outcome, strata=own) for outcome, own in strata.items()
         }
         self.explainers = {
-            outcome: Explainer(self.evidence[outcome, self.adjusted], self.divisor, adjustment.own_strata)
+            outcome: Explainer(self.tabulation[outcome, self.adjusted], self.divisor, adjustment.own_strata)
             for outcome in outcomes
         }
         self._monte_carlo: dict[tuple[str, int], MonteCarlo] = {}
         with stage(f"Counting {size:,} rules"):
-            totals = self.evidence[outcomes[0], False].sums
+            totals = self.tabulation[outcomes[0], False].sums
         self._smaller_arm = np.minimum(totals.n1, totals.n0)
 
     def run(self, settings: Settings) -> Verdicts:
         family, target = FAMILIES[settings.family], self.table.target
         reported = np.flatnonzero(self._smaller_arm >= self._least_rows(settings.min_support))
         divisor = self.divisor[reported]
-        cases = {key: Case(evidence, reported, settings.delta, divisor) for key, evidence in self.evidence.items()}
+        cases = {
+            key: Case(tabulation, reported, settings.delta, divisor) for key, tabulation in self.tabulation.items()
+        }
         bounds, notes = self._bounds(family.functions, cases, settings) if family.functions else ((), [])
 
         panels, findings = [], []
@@ -111,13 +113,13 @@ class Search:
         return max(1, support * self.table.rows * (1 - 1e-12))
 
     def _suprema(self, functions: SampleFunctions, case: Case, settings: Settings) -> np.ndarray:
-        key, evidence = (settings.family, case.evidence.outcome), case.evidence
-        rules, found = case.which if functions.depend_on_support else evidence.rules, self._monte_carlo.get(key)
+        key, tabulation = (settings.family, case.tabulation.outcome), case.tabulation
+        rules, found = case.which if functions.depend_on_support else tabulation.rules, self._monte_carlo.get(key)
         if found is None or found.seed != settings.seed or not found.keeps_apart(rules):
             supports = sorted({*SUPPORTS, settings.min_support}) if functions.depend_on_support else []
             tier_of = np.searchsorted([*map(self._least_rows, supports)], self._smaller_arm, side="right")
             found = self._monte_carlo[key] = MonteCarlo(
-                evidence, functions.best_fit(case), functions.contrast, settings.seed, self.table.lines, tier_of
+                tabulation, functions.best_fit(case), functions.contrast, settings.seed, self.table.lines, tier_of
             )
         return found.suprema(settings.n_trials, rules)
 

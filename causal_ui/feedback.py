@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from causal_core import InputError
-from causal_core.progress import Listener, reporting
+from causal_core.runtime.progress import Listener, reporting
 
 from .text import escape
 

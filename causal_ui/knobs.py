@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from causal_core import InputError
 from causal_core.families import FAMILIES
 from causal_core.limits import MAX_LENGTH
-from causal_core.present.sentences import plural
 from causal_core.settings import BOUNDS, SUPPORTS
+from causal_core.wording import plural
 
 from .places import page
 from .redraw import redraw_page, redraw_result

@@ -15,7 +15,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from causal_core.warm_up import compile_kernels
+from causal_core.explore.warm_up import compile_kernels
 
 SECONDS_BETWEEN_SWEEPS = 2
 QUIET_SECONDS = 5

@@ -11,10 +11,10 @@ from causal_core import InputError, Result
 from causal_core.discovery import run
 from causal_core.examples import Dataset, whickham
 from causal_core.reading import Reading, ReadOptions
-from causal_core.saved import Analysis
+from causal_core.report.saved import Analysis
 from causal_core.search import count_rules
 from causal_core.settings import KNOBS, Settings
-from causal_core.table.encode import Survey, survey
+from causal_core.table.encode import Codebook, make_codebook
 
 from .feedback import progress_bar
 
@@ -52,12 +52,12 @@ class Workspace:
         """The table's columns, but for the counts."""
         return [name for name in self.dataset.frame.columns if name != self.choices["counts"]]
 
-    def survey(self) -> Survey:
+    def codebook(self) -> Codebook:
         settings = self.settings()
-        return self.remember("survey", _roles(settings), lambda: survey(self.dataset.frame, settings))
+        return self.remember("codebook", _roles(settings), lambda: make_codebook(self.dataset.frame, settings))
 
     def count_rules(self) -> int:
-        found = self.survey()
+        found = self.codebook()
         return count_rules(found, self.choices["max_length"], bool(found.confounders))
 
     def result(self) -> Result:
@@ -66,7 +66,7 @@ class Workspace:
         with progress_bar():
             if last is None or _roles(last.settings) != _roles(settings):
                 self.last_result = last = None  # free it before its successor is built
-                last = run(self.survey(), settings)
+                last = run(self.codebook(), settings)
             elif last.settings != settings:
                 last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from causal_core.compare import compare
-from causal_core.present import charts, sentences
-from causal_core.present.ranking import Ranking
+from causal_core.explore.compare import compare
+from causal_core.report import charts, sentences
+from causal_core.report.ranking import Ranking
 from causal_ui.knobs import heading, knobs
 from causal_ui.state import workspace
 from causal_ui.text import code

@@ -12,9 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Each part of the core imports only those before it.
-LAYERS = """errors limits progress jit settings reading graphs structures table language counting families
-strata panels findings search result discovery saved detail present examples overview
- compare warm_up learn cli __main__""".split()  # noqa: SIM905
+LAYERS = """wording errors limits runtime reading settings table graphs examples rules families
+adjustment panels findings search result discovery detail report explore learn cli __main__""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

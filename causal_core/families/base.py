@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..counting.evidence import Evidence
-from ..counting.signs import BestFit
-from ..counting.tables import Sums
+from ..rules.signs import BestFit
+from ..rules.tables import Sums
+from ..rules.tabulation import Tabulation
 from .bounds import Bound, Range
 
 T = TypeVar("T")
@@ -41,18 +41,18 @@ def around(statistic: np.ndarray, half_width: np.ndarray, null: np.ndarray | Non
 
 @dataclass(frozen=True)
 class Case:
-    """Some rules of one body of evidence, and the terms on which they are judged."""
+    """Some rules of one body of tabulation, and the terms on which they are judged."""
 
-    evidence: Evidence
+    tabulation: Tabulation
     which: np.ndarray
     delta: float
     divisor: np.ndarray  # each rule's level is δ / divisor
     bounds: tuple[Bound, ...] = ()
 
-    def measure(self, function: Callable[[Evidence], T]) -> T:
+    def measure(self, function: Callable[[Tabulation], T]) -> T:
         """The case's entries of a NamedTuple of arrays, which is worked out once for all the rules, whatever δ is."""
-        found: Any = self.evidence.remember(function)
-        if len(self.which) == len(self.evidence.rules):
+        found: Any = self.tabulation.remember(function)
+        if len(self.which) == len(self.tabulation.rules):
             return found
         return type(found)(*(part[self.which] for part in found))
 
@@ -69,8 +69,8 @@ class Case:
         return np.sqrt(squared_weights * np.log(2 / self.level) / 2)
 
 
-def _sums(evidence: Evidence) -> Sums:
-    return evidence.sums
+def _sums(tabulation: Tabulation) -> Sums:
+    return tabulation.sums
 
 
 @dataclass(frozen=True)

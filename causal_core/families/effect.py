@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.evidence import Evidence
-from ..counting.signs import BestFit, SignTables, largest
-from ..counting.tables import Tables
 from ..limits import MAX_ROW_WEIGHTS, refuse_above
+from ..rules.signs import BestFit, SignTables, largest
+from ..rules.tables import Tables
+from ..rules.tabulation import Tabulation
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
@@ -21,7 +21,7 @@ class _Weights(NamedTuple):
     largest: np.ndarray  # of each rule
 
 
-def _weights(evidence: Evidence) -> _Weights:
+def _weights(tabulation: Tabulation) -> _Weights:
     def of(tables: Tables) -> _Weights:
         inside, outside = (tables.share / np.maximum(n, 1) for n in (tables.n1, tables.n0))
         return _Weights(
@@ -29,8 +29,10 @@ def _weights(evidence: Evidence) -> _Weights:
         )
 
     advice = "Lower the rule length (max_length), or choose another family."
-    refuse_above(MAX_ROW_WEIGHTS, len(evidence.rules) * evidence.strata.size, "row weights (rules × strata)", advice)
-    return evidence.evaluate(of)
+    refuse_above(
+        MAX_ROW_WEIGHTS, len(tabulation.rules) * tabulation.strata.size, "row weights (rules × strata)", advice
+    )
+    return tabulation.evaluate(of)
 
 
 def nominal_range(rows: int, support: float) -> Range:
@@ -39,9 +41,9 @@ def nominal_range(rows: int, support: float) -> Range:
 
 
 def _range(cases: Sequence[Case], support: float) -> Range:
-    rows = cases[0].evidence.rows
+    rows = cases[0].tabulation.rows
     nominal = nominal_range(rows, support)
-    z = max(case.evidence.remember(_weights).largest[case.which].max(initial=nominal.z) for case in cases)
+    z = max(case.tabulation.remember(_weights).largest[case.which].max(initial=nominal.z) for case in cases)
     v = max((case.sums.effect_squares / rows).max(initial=nominal.v) for case in cases)
     note = (
         f"One thin arm of a stratum widened F_e's range {z / nominal.z:.3g} times, and with it every rule's interval."
@@ -50,15 +52,17 @@ def _range(cases: Sequence[Case], support: float) -> Range:
 
 
 def _judge(case: Case) -> Estimates:
-    rows = case.evidence.rows
+    rows = case.tabulation.rows
     floor = case.floor(case.sums.effect_squares) / rows
     return around(case.sums.effect / rows, np.maximum(case.bounds[0].epsilon, floor))
 
 
 def _best_fit(case: Case) -> BestFit:
-    evidence = case.evidence
-    adjusted = evidence.remember(_weights)[:2]
-    unadjusted = tuple((1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (evidence.sums.n1, evidence.sums.n0))
+    tabulation = case.tabulation
+    adjusted = tabulation.remember(_weights)[:2]
+    unadjusted = tuple(
+        (1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (tabulation.sums.n1, tabulation.sums.n0)
+    )
 
     def fit(weights: Sequence[np.ndarray], rules: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
         sums = np.einsum("rs,srt->rt", weights[0][rules], inside.astype(np.float32))

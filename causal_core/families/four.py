@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.signs import SignTables, largest
-from ..counting.tables import Tables, dot
+from ..rules.signs import SignTables, largest
+from ..rules.tables import Tables, dot
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
@@ -34,7 +34,9 @@ def _limits(epsilons: list[float], other_value: bool, tables: Tables) -> _Limits
 def _judge(case: Case, other_value: bool = False) -> Estimates:
     effect = case.sums.effect
     floored = around(0 - effect if other_value else effect, case.floor(case.sums.effect_squares))
-    limits = case.evidence.evaluate(partial(_limits, [bound.epsilon for bound in case.bounds], other_value), case.which)
+    limits = case.tabulation.evaluate(
+        partial(_limits, [bound.epsilon for bound in case.bounds], other_value), case.which
+    )
     lower, upper = np.minimum(floored.lower, limits.lower), np.maximum(floored.upper, limits.upper)
     return floored._replace(lower=np.maximum(lower, -1), upper=np.minimum(upper, 1))
 

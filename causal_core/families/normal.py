@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ..counting.evidence import Evidence
-from ..counting.tables import Tables, dot
+from ..rules.tables import Tables, dot
+from ..rules.tabulation import Tabulation
 from .base import Case, Estimates, Family, around
 
 
@@ -21,8 +21,8 @@ def _smoothed(t: Tables) -> _Smoothed:
     return _Smoothed(effect, dot(share, 1 / np.sqrt(t.n1 + 2) + 1 / np.sqrt(t.n0 + 2)) / 2)
 
 
-def _all_smoothed(evidence: Evidence) -> _Smoothed:
-    return evidence.evaluate(_smoothed)
+def _all_smoothed(tabulation: Tabulation) -> _Smoothed:
+    return tabulation.evaluate(_smoothed)
 
 
 def _judge(case: Case) -> Estimates:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..counting.signs import SignTables, largest
+from ..rules.signs import SignTables, largest
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
@@ -10,12 +10,12 @@ RANGE = Range(z=1, c=2, v=1)
 
 
 def _judge(case: Case) -> Estimates:
-    sums, rows = case.sums, case.evidence.rows
+    sums, rows = case.sums, case.tabulation.rows
     agreement = 2 * (sums.a - sums.c) + sums.n0 - sums.n1
     # statistic − null is 4/m · Σ (A − E[A]). Its row weights are 4/m · (σ − n₁/n), with squares that add to 16/m² · Σ
     # w.
     half_width = np.maximum(case.bounds[0].epsilon, case.floor(16 / rows**2 * sums.weight))
-    return around(agreement / rows, half_width, null=(agreement - 4 * sums.excess) / rows)
+    return around(agreement / rows, half_width, null=(agreement - 4 * sums.score) / rows)
 
 
 def _best_fit(signs: SignTables) -> np.ndarray:

@@ -5,20 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from ..counting.evidence import Evidence, Response
-from ..jit import Tiered
-from ..strata.crossing import by_rules
+from ..adjustment.crossing import by_rules
+from ..rules.tabulation import Response, Tabulation
+from ..runtime.jit import Tiered
 from ..table.encode import Batch
 
 
-def along(evidence: Evidence, finding: int, rules: np.ndarray) -> np.ndarray:
+def along(tabulation: Tabulation, finding: int, rules: np.ndarray) -> np.ndarray:
     """Only the rows on the finding's smaller side are counted; the search's own tables give the rest."""
-    smaller = int(evidence.sums.n1[finding] < evidence.sums.n0[finding])
-    response = partial(_side_or_missing, by_rules(evidence.language, [finding]).assign, smaller)
+    smaller = int(tabulation.sums.n1[finding] < tabulation.sums.n0[finding])
+    response = partial(_side_or_missing, by_rules(tabulation.language, [finding]).assign, smaller)
     found = []
-    for some in evidence.passes(len(rules)):
-        part = replace(evidence, rules=rules[some], instead=response).tables(slice(None))
-        whole = evidence.tables(rules[some])
+    for some in tabulation.passes(len(rules)):
+        part = replace(tabulation, rules=rules[some], instead=response).tables(slice(None))
+        whole = tabulation.tables(rules[some])
         counts = part.inside, part.present, part.margin_of, whole.inside, whole.present, whole.margin_of
         found.append(_covariances(*counts, steps=4 * whole.inside.size))
     return (2 * smaller - 1) * np.concatenate(found)

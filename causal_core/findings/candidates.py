@@ -18,11 +18,11 @@ class Candidates:
         self.strengths, self.rules, self._raises = strengths, rules, raises
         self.z, self.needed = np.nan_to_num(strengths.alone(rules)), -ndtri(level / 2)
         self._sign, self.own = np.where(self.z < 0, -1.0, 1.0), np.abs(self.z)
-        totals = strengths.evidence.sums
-        self.excess, self.weight = totals.excess[rules], totals.weight[rules]
+        totals = strengths.tabulation.sums
+        self.score, self.weight = totals.score[rules], totals.weight[rules]
         self.spread = np.maximum(totals.variance[rules], 1e-100) / self.weight  # the target's variance
         self.rows, self.rate = totals.n1[rules], totals.rate1[rules]
-        self._per_excess = 1 / np.where(self.excess == 0, np.inf, self.excess)
+        self._per_excess = 1 / np.where(self.score == 0, np.inf, self.score)
         self._along: dict[int, np.ndarray] = {}
 
     def along(self, finding: int) -> np.ndarray:
@@ -32,7 +32,7 @@ class Candidates:
 
     def shares(self, findings: int | list[int], along: np.ndarray) -> np.ndarray:
         """The part of its excess that a rule would have if it only went along with a finding."""
-        return along * self._per_excess * (self.excess[findings] / self.weight[findings])[..., None]
+        return along * self._per_excess * (self.score[findings] / self.weight[findings])[..., None]
 
     def margins(self, z: np.ndarray, explained: np.ndarray) -> np.ndarray:
         """By how much these z-scores clear their levels; at least 0 for a rule that stands apart from the kept ones.
@@ -49,5 +49,5 @@ class Candidates:
         return tied[0] if len(tied) == 1 else min(tied, key=self._precedence)
 
     def _precedence(self, position: int) -> tuple[int, bool, str]:
-        language, rule = self.strengths.evidence.language, self.rules[position]
+        language, rule = self.strengths.tabulation.language, self.rules[position]
         return language.lengths[rule], not self._raises[position], language.texts[rule].as_py()

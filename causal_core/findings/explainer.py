@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.evidence import Evidence, Response, Strata
+from ..adjustment.crossing import by_rules
 from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
-from ..progress import each, stage
-from ..strata.crossing import by_rules
+from ..rules.tabulation import Response, Strata, Tabulation
+from ..runtime.progress import each, stage
 from .selection import Folded, fold
 from .strengths import Strengths
 
@@ -33,12 +33,12 @@ class Explainer:
     """It remembers what it has counted and fitted, so that a new δ or family reuses it."""
 
     def __init__(
-        self, evidence: Evidence, divisor: np.ndarray, own_strata: Callable[[int, Response], Strata] | None
+        self, tabulation: Tabulation, divisor: np.ndarray, own_strata: Callable[[int, Response], Strata] | None
     ) -> None:
-        self._evidence, self._divisor, self._own_strata = evidence, divisor, own_strata
-        self._strengths = Strengths(evidence)
+        self._evidence, self._divisor, self._own_strata = tabulation, divisor, own_strata
+        self._strengths = Strengths(tabulation)
         self._folded: dict[tuple[bytes, ...], Folded] = {}
-        self._own_evidence: dict[int, Evidence] = {}
+        self._own_evidence: dict[int, Tabulation] = {}
 
     def explain(self, family: Family, panels: list[Panel]) -> Explained:
         """`panels` are the deciding ones: one, or one for each value of a two-valued target."""
@@ -106,11 +106,11 @@ class Explainer:
             strata = self._own_strata(self._evidence.outcome, by_rules(language, [first]).assign)
             self._own_evidence[first] = replace(self._evidence, strata=strata, rules=rules)
         return replace(
-            like, evidence=self._own_evidence[first], which=np.arange(len(rules)), divisor=self._divisor[rules]
+            like, tabulation=self._own_evidence[first], which=np.arange(len(rules)), divisor=self._divisor[rules]
         )
 
 
 def with_second_estimate(family: Family, panels: Sequence[Panel], second: Case) -> list[Panel]:
-    places = np.searchsorted(panels[0].rules, second.evidence.rules)
+    places = np.searchsorted(panels[0].rules, second.tabulation.rules)
     seconds = judge(family, second, [panel.value for panel in panels], adjusted=True)
     return [panel.with_estimates_of(other, places) for panel, other in zip(panels, seconds, strict=True)]

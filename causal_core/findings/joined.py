@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..counting.evidence import Evidence
-from ..counting.tables import Tables
+from ..adjustment.crossing import Crossing, by_rules, cross, radices
 from ..families.exact.approximate import EFFORT, z_scores
-from ..jit import Tiered
-from ..strata.crossing import Crossing, by_rules, cross, radices
+from ..rules.tables import Tables
+from ..rules.tabulation import Tabulation
+from ..runtime.jit import Tiered
 
 
 class Tests(NamedTuple):
@@ -22,22 +22,22 @@ class Tests(NamedTuple):
 
 @dataclass(frozen=True)
 class Joined:
-    evidence: Evidence
+    tabulation: Tabulation
     kept: tuple[int, ...]
     crossing: Crossing
 
     @staticmethod
-    def of(evidence: Evidence, kept: tuple[int, ...]) -> "Joined | None":
+    def of(tabulation: Tabulation, kept: tuple[int, ...]) -> "Joined | None":
         """None when the strata are too many to test in."""
-        crossing = cross(evidence.batches, [evidence.strata, by_rules(evidence.language, kept)])
-        return Joined(evidence, kept, crossing) if crossing else None
+        crossing = cross(tabulation.batches, [tabulation.strata, by_rules(tabulation.language, kept)])
+        return Joined(tabulation, kept, crossing) if crossing else None
 
     def z_scores(self, tests: Tests) -> np.ndarray:
         """Signed; NaN for a rule that the kept ones leave nothing to say about."""
         counted, row_of = np.unique(tests.rule, return_inverse=True)
-        evidence = replace(self.evidence, strata=self.crossing.strata, rules=counted)
-        tables = evidence.tables(slice(None))
-        keys, radix = self.crossing.keys, radices(self.evidence.language, self.kept)
+        tabulation = replace(self.tabulation, strata=self.crossing.strata, rules=counted)
+        tables = tabulation.tables(slice(None))
+        keys, radix = self.crossing.keys, radices(self.tabulation.language, self.kept)
         into, lacks = _read_digits(keys, radix, steps=10 * len(keys) * len(radix))
 
         def test(some: slice) -> np.ndarray:
@@ -46,7 +46,7 @@ class Joined:
             present = _merged(tables.present, tables.margin_of[rows], *plan, steps=4 * len(rows) * len(keys))
             return z_scores(Tables(inside, present, np.arange(len(rows)), tables.sizes))
 
-        return evidence.in_pieces(test, len(row_of), EFFORT)
+        return tabulation.in_pieces(test, len(row_of), EFFORT)
 
 
 @Tiered

@@ -21,15 +21,15 @@ class Regression:
 
     @staticmethod
     def on_nothing(candidates: Candidates) -> "Regression":
-        return Regression(candidates, (), candidates.excess, candidates.weight, np.zeros(len(candidates.rules)))
+        return Regression(candidates, (), candidates.score, candidates.weight, np.zeros(len(candidates.rules)))
 
     def z(self) -> np.ndarray:
-        return _z(self.candidates, self.excess, self.weight)
+        return _z(self.candidates, self.score, self.weight)
 
     def hopeful_z(self) -> np.ndarray:
         """Larger for a rule in whose rows the target is nearly certain: a straight line underrates such a rule."""
         candidates = self.candidates
-        rate = candidates.rate - self.excess / candidates.rows / 2  # halfway from the observed to the fitted one
+        rate = candidates.rate - self.score / candidates.rows / 2  # halfway from the observed to the fitted one
         return self.z() / np.sqrt(np.clip(rate * (1 - rate) / candidates.spread, 0.01, 1))
 
     def starting_from(self, z: np.ndarray) -> "Regression":
@@ -48,7 +48,7 @@ class Regression:
         return Regression(
             candidates,
             (*self.axes, axis),
-            self.excess - self.excess[finding] / length * axis,
+            self.score - self.score[finding] / length * axis,
             self.weight - axis * axis,
             self.explained + np.maximum(candidates.shares(finding, along), 0),
         )
@@ -69,8 +69,8 @@ class Forecast:
         lengths = np.sqrt(candidates.weight[kept])[:, None]
         values, vectors = np.linalg.eigh(along[:, kept] / lengths / lengths.T)
         to_axes = vectors / lengths / np.sqrt(np.maximum(np.abs(values), NOTHING_LEFT**2))
-        axes, target = to_axes.T @ along, candidates.excess[kept] @ to_axes
-        excess, weight = candidates.excess - target @ axes, candidates.weight - np.einsum("ar,ar->r", axes, axes)
+        axes, target = to_axes.T @ along, candidates.score[kept] @ to_axes
+        excess, weight = candidates.score - target @ axes, candidates.weight - np.einsum("ar,ar->r", axes, axes)
         self.beside = Regression(candidates, tuple(axes), excess, weight, explained)
 
         own = to_axes / np.linalg.norm(to_axes, axis=1, keepdims=True)  # what the other kept rules leave of each

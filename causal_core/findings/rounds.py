@@ -107,7 +107,7 @@ def extended(kept: list[int], regression: Regression, tested: np.ndarray) -> lis
     candidates, kept = regression.candidates, list(kept)
     waiting = ~np.isnan(tested) & (candidates.margins(tested, regression.explained) >= 0)
     waiting[kept] = False
-    strongest, root = [0.0, 0.0], np.sqrt(candidates.strengths.evidence.rows)
+    strongest, root = [0.0, 0.0], np.sqrt(candidates.strengths.tabulation.rows)
     while waiting.any() and len(kept) < MAX_FINDINGS:
         z = regression.z()
         margins = candidates.margins(z, regression.explained)

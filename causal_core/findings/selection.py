@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..progress import single_threaded_blas
+from ..runtime.threads import single_threaded_blas
 from .candidates import Candidates
 from .regression import Regression
 from .rounds import MAX_FINDINGS, Round, extended
@@ -34,7 +34,7 @@ class Folded:
 @single_threaded_blas()
 def fold(strengths: Strengths, rules: np.ndarray, level: np.ndarray, raises: np.ndarray) -> Folded:
     """Select among the significant rules of one target value."""
-    order = strengths.evidence.language.by_first_terms(rules)  # counted a third quicker that way
+    order = strengths.tabulation.language.by_first_terms(rules)  # counted a third quicker that way
     candidates = Candidates(strengths, rules[order], level[order], raises[order])
     last, cut_short = _select(candidates)
     kept, owner, margin = order[last.kept], np.empty_like(order), np.empty(len(order))

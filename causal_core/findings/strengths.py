@@ -7,33 +7,33 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..counting.evidence import Evidence
 from ..families.exact.approximate import all_z_scores
+from ..rules.tabulation import Tabulation
 from .along import along
 from .joined import Joined, Tests
 
 
 @dataclass(frozen=True)
 class Strengths:
-    evidence: Evidence
+    tabulation: Tabulation
     _joined: dict[tuple[int, ...], Joined | None] = field(default_factory=dict)
     _known: dict[Hashable, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     def alone(self, rules: np.ndarray) -> np.ndarray:
         """Signed z-scores."""
-        return self.evidence.remember(all_z_scores)[rules]
+        return self.tabulation.remember(all_z_scores)[rules]
 
     def along(self, rules: np.ndarray, finding: int) -> np.ndarray:
-        return self._remembered(finding, rules, partial(along, self.evidence, finding))
+        return self._remembered(finding, rules, partial(along, self.tabulation, finding))
 
     def joined_by(self, kept: tuple[int, ...]) -> Joined | None:
         if kept not in self._joined:
-            self._joined[kept] = Joined.of(self.evidence, kept)
+            self._joined[kept] = Joined.of(self.tabulation, kept)
         return self._joined[kept]
 
     def given(self, joined: Joined, tests: Tests) -> np.ndarray:
         kept = joined.kept
-        shape = self.evidence.language.size, len(kept) + 1, 1 << len(kept)
+        shape = self.tabulation.language.size, len(kept) + 1, 1 << len(kept)
         numbers = np.ravel_multi_index(tests, shape)
         return self._remembered(kept, numbers, lambda new: joined.z_scores(Tests(*np.unravel_index(new, shape))))
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pandas as pd
 
 from ..errors import InputError
-from ..progress import reporting
+from ..examples.structures import EDGES, Structure
+from ..runtime.progress import reporting
 from ..settings import BOUNDS, FAMILY_NAMES
-from ..structures import EDGES, Structure
 from .experiment import Experiment
 from .thesis import DATA_SETS, TABLES, all_experiments, compare
 

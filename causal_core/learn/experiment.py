@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..progress import each
-from ..structures import Structure
+from ..examples.structures import Structure
+from ..runtime.progress import each
 from .sample import Reading, Readings, read
 
 MAX_DATA_SETS = 10_000

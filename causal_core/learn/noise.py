@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from ..discovery import discover
 from ..families import FAMILIES
-from ..progress import each, stage
+from ..runtime.progress import each, stage
 from .experiment import seeds
 from .sample import quiet
 

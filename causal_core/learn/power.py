@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from ..errors import InputError
-from ..progress import each, reporting, stage
-from ..structures import Structure
+from ..examples.structures import Structure
+from ..runtime.progress import each, reporting, stage
 from .experiment import Experiment, run
 from .sample import quiet
 

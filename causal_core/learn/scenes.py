@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..structures import Structure
+from ..examples.structures import Structure
 
 
 @dataclass(frozen=True, kw_only=True)

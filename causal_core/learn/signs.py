@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..discovery import discover
-from ..progress import each, stage
 from ..result import Result
+from ..runtime.progress import each, stage
 from .sample import quiet
 
 ROWS, LONG_RUN = 20, 20_000

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..progress import each, stage
-from ..structures import Structure
+from ..examples.structures import Structure
+from ..runtime.progress import each, stage
 from .experiment import Experiment, Outcome, run
 
 DATA_SETS = 100

@@ -6,10 +6,10 @@ from functools import lru_cache
 import pandas as pd
 
 from ..discovery import discover
-from ..progress import each, stage
+from ..examples.structures import Structure
 from ..result import Result
+from ..runtime.progress import each, stage
 from ..settings import BOUNDS
-from ..structures import Structure
 from .sample import quiet
 
 CHAIN = Structure("chain")

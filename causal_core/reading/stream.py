@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.errors import InputError, require_columns
-from causal_core.progress import each
 from causal_core.reading.columns import Column, proven_decimals, settle
 from causal_core.reading.options import ReadOptions
 from causal_core.reading.survey import Survey
 from causal_core.reading.table import RawTable
 from causal_core.reading.typed import TypedSurvey, is_text
+from causal_core.runtime.progress import each
 
 Choice = TypeVar("Choice")
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from ..runtime.shards import Shards
 from .coding import Coding
 from .encode import Batch
-from .shards import Shards
 
 LINES_TO_LOOK_AT = 10_000  # of each batch
 MOSTLY = 0.75

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ..errors import Caution, InputError, require_columns
 from ..limits import MAX_TOTAL_COUNT, refuse_above
-from ..progress import stage
+from ..runtime.progress import stage
+from ..runtime.shards import Shards
 from ..settings import Settings
 from .coding import Coding, with_order
 from .profile import Profile
 from .roles import Target, code_actionable, code_target, named_like_identifier, repeats_an_identifier
-from .shards import Shards
 from .sources import open_source
 from .values import as_names, as_numbers, kind_of, typed
 
@@ -48,7 +48,7 @@ class _Census:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Codebook:
     """What the first pass settles: enough to count the rules before any long work starts."""
 
     frames: Shards
@@ -68,7 +68,7 @@ class Survey:
             )
 
 
-def survey(data: Any, settings: Settings) -> Survey:
+def make_codebook(data: Any, settings: Settings) -> Codebook:
     source = open_source(data)
     require_columns(settings.named_columns, source.columns)
     columns = list(source.columns)
@@ -112,7 +112,7 @@ def survey(data: Any, settings: Settings) -> Survey:
     ]
     confounders = tuple(profiles[name] for name in settings.confounders)
     frames = source.frames(list(settings.columns))
-    return Survey(frames, settings, rows, census.lines, target, tuple(actionable), confounders, tuple(notes))
+    return Codebook(frames, settings, rows, census.lines, target, tuple(actionable), confounders, tuple(notes))
 
 
 def _take_census(settings: Settings, names: list[Hashable], frame: Any) -> _Census:

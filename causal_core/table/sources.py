@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..progress import slices
 from ..reading import Stream, open_stream
-from .shards import BATCH_ROWS, DaskShards, LocalShards, Shards
+from ..runtime.shards import BATCH_ROWS, DaskShards, LocalShards, Shards
+from ..runtime.threads import slices
 from .values import typed
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from causal_core import InputError
-from causal_core.overview import overview, profile_columns
+from causal_core.explore.overview import overview, profile_columns
 from causal_core.table.coding import by_cuts
 from causal_core.table.values import label
 

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from causal_core import InputError
-from causal_core.overview import Profiles, copies_of_target, profile_columns, target_values, telling_value
-from causal_core.present.sentences import listing, plural
+from causal_core.explore.overview import Profiles, copies_of_target, profile_columns, target_values, telling_value
+from causal_core.report.sentences import listing, plural
 from causal_core.table.coding import matching
 from causal_core.table.profile import Profile
 from causal_core.table.values import label, typed
@@ -121,9 +121,9 @@ def go_on() -> None:
                 st.switch_page(page("rules"))
             st.markdown(
                 f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, "
-                f"on {plural(space.survey().rows, 'row')}."
+                f"on {plural(space.codebook().rows, 'row')}."
             )
-        if notes := space.survey().notes:
+        if notes := space.codebook().notes:
             st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(
                 "\n".join(f"• {note}" for note in notes)
             )

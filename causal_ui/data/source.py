@@ -9,11 +9,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from causal_core import InputError
 from causal_core.errors import require_columns
 from causal_core.examples import EXAMPLES, Dataset, simulated
-from causal_core.overview import guess_roles, profile_columns
-from causal_core.progress import stage
+from causal_core.examples.structures import EDGES, Structure
+from causal_core.explore.overview import guess_roles, profile_columns
 from causal_core.reading import sheet_names
-from causal_core.saved import Analysis
-from causal_core.structures import EDGES, Structure
+from causal_core.report.saved import Analysis
+from causal_core.runtime.progress import stage
 
 from ..feedback import input_errors, progress_bar
 from ..state import load, showing, workspace

@@ -6,7 +6,7 @@ import streamlit as st
 
 from causal_core import independence_test, learn_structure
 from causal_core.graphs import MAX_COLUMNS, METHOD_LABELS, check_independences, graph_text, read_graph, starting_graph
-from causal_core.present.sentences import plural
+from causal_core.wording import plural
 
 from ..data.roles import profiles
 from ..feedback import progress_bar

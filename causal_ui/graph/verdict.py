@@ -6,7 +6,7 @@ import streamlit as st
 
 from causal_core import InputError, check_adjustment
 from causal_core.graphs import Adjustment, read_graph
-from causal_core.present.sentences import listing
+from causal_core.report.sentences import listing
 
 from ..state import workspace
 from ..text import escape

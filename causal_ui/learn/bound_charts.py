@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from causal_core.learn.signs import RULES, Trial, Trials
-from causal_core.present.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS
+from causal_core.report.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS
 
 from .controls import title_of
 from .figure import FAMILY_LOOKS, axis, dots, dotted_line, faded, figure, letters, line, log_axis

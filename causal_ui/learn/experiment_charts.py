@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from causal_core.learn.power import Curve
-from causal_core.present.style import GREY, SIDES
+from causal_core.report.style import GREY, SIDES
 
 from .controls import title_of
 from .figure import (

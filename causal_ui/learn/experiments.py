@@ -5,13 +5,13 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from causal_core.examples.structures import EDGES, Structure
 from causal_core.families import FAMILIES
 from causal_core.learn import noise, power, thesis
 from causal_core.learn.experiment import Experiment, run
 from causal_core.learn.scenes import links
-from causal_core.present.style import SIDES
-from causal_core.progress import stage
-from causal_core.structures import EDGES, Structure
+from causal_core.report.style import SIDES
+from causal_core.runtime.progress import stage
 
 from ..feedback import progress_bar
 from . import controls

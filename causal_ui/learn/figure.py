@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from causal_core.families import FAMILIES
-from causal_core.present.style import GREY, PALETTE, SYMBOLS
+from causal_core.report.style import GREY, PALETTE, SYMBOLS
 
 Part = dict[str, Any]
 HEIGHT = 340

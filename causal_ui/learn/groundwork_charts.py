@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from causal_core.learn.groundwork import Alarms, Averages, Intervals, ZTest, bell
-from causal_core.present.style import BLUE, GREY, ORANGE, PURPLE
+from causal_core.report.style import BLUE, GREY, ORANGE, PURPLE
 
 from .figure import area, axis, dots, faded, figure, line, segments, upright
 from .words import chance

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from causal_core.examples.structures import EDGES
 from causal_core.learn.sample import Readings, read
 from causal_core.learn.scenes import PRESETS, Scene
-from causal_core.structures import EDGES
 
 from . import controls
 

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from causal_core.families import FAMILIES
 from causal_core.learn.sample import Reading, Readings
-from causal_core.present.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SIDES
+from causal_core.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SIDES
 
 from .figure import Part, axis, dots, dotted_line, figure, label, line, share_axis
 

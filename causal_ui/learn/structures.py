@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from causal_core.examples import simulated
+from causal_core.examples.structures import EDGES, Structure
 from causal_core.learn.sample import Readings, cells
 from causal_core.learn.scenes import fork_like, links, rates
-from causal_core.structures import EDGES, Structure
 
 from ..places import page
 from ..state import load

@@ -4,8 +4,8 @@ import streamlit as st
 
 from causal_core import Result
 from causal_core.errors import Caution
-from causal_core.present import sentences
-from causal_core.present.ranking import explained
+from causal_core.report import sentences
+from causal_core.report.ranking import explained
 
 from ..state import workspace
 from ..text import code, escape

@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from causal_core import Result
-from causal_core.present import sentences
-from causal_core.present.ranking import Ranking
+from causal_core.report import sentences
+from causal_core.report.ranking import Ranking
 from causal_core.table.values import label
 
 from ..state import showing

@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from causal_core import Result
-from causal_core.present import charts
-from causal_core.present.style import GREY
+from causal_core.report import charts
+from causal_core.report.style import GREY
 
 from .detail import open_rule
 

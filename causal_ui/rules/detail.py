@@ -7,7 +7,7 @@ import streamlit as st
 
 from causal_core import Result
 from causal_core.detail import Detail
-from causal_core.present import charts, sentences
+from causal_core.report import charts, sentences
 from causal_core.table.values import label
 
 from ..feedback import input_errors, progress_bar

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from causal_core import Result
-from causal_core.present.charts import verdicts
+from causal_core.report.charts import verdicts
 
 _number = st.column_config.NumberColumn
 _COLUMNS = {

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from causal_core import Result
-from causal_core.present import export
-from causal_core.present.report import report
-from causal_core.saved import FILE_NAME
+from causal_core.report import export
+from causal_core.report.report import report
+from causal_core.report.saved import FILE_NAME
 
 from ..state import workspace
 

@@ -13,7 +13,7 @@ from causal_core import InputError, discover, read_table
 from causal_core.cli import main
 from causal_core.examples import whickham
 from causal_core.reading import ReadOptions
-from causal_core.saved import Analysis
+from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from tests.awkward import AWKWARD, awkward_table
 from tests.plain import mixed_table

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from causal_core import InputError, discover, discovery, simulate
-from causal_core.counting import evidence
+from causal_core.rules import tabulation
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 from tests.plain import MIXED, mixed_table
@@ -181,7 +181,7 @@ def test_only_the_seed_moves_the_signs():
 def test_counting_in_several_passes_changes_nothing(family, monkeypatch):
     data = mixed_table(6, rows=2000)
     expected = discover(data, "y", **MIXED, max_length=3, family=family, n_trials=64).rules
-    monkeypatch.setattr(evidence, "TABLES_PER_PASS", 100)
+    monkeypatch.setattr(tabulation, "TABLES_PER_PASS", 100)
     pd.testing.assert_frame_equal(
         discover(data, "y", **MIXED, max_length=3, family=family, n_trials=64).rules, expected
     )

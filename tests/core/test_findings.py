@@ -8,11 +8,11 @@ from scipy import stats
 from benchmarks.scenarios import LINES, tic_tac_toe
 from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
+from causal_core.adjustment import crossing
 from causal_core.examples import planted, whickham
 from causal_core.findings import rounds
 from causal_core.findings.strengths import Strengths
 from causal_core.settings import FAMILY_NAMES
-from causal_core.strata import crossing
 from tests import plain
 
 PLANTED = {"coupon = yes", "channel = app & express = yes"}

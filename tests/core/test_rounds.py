@@ -15,11 +15,11 @@ def round_from(kept, **effects):
     table = pd.DataFrame(random.integers(0, 2, (20_000, len(effects))), columns=list(effects))
     table = table.assign(y=random.random(len(table)) < 0.1 + table @ pd.Series(effects), twin=table.iloc[:, 0])
     result = discover(table, "y", target_value=True)
-    texts, (evidence,) = result.search.language.texts.to_pylist(), result.search.evidence.values()
+    texts, (tabulation,) = result.search.language.texts.to_pylist(), result.search.tabulation.values()
     significant = result.rules.rule[result.rules.significant].tolist()
     rules = np.array([*map(texts.index, significant)])
     raises = (result.rules.effect[result.rules.significant] > 0).to_numpy()
-    candidates = Candidates(Strengths(evidence), rules, np.full(len(rules), 1e-4), raises)
+    candidates = Candidates(Strengths(tabulation), rules, np.full(len(rules), 1e-4), raises)
     return Round(candidates, [*map(significant.index, kept)]), significant
 
 

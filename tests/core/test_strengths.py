@@ -17,8 +17,8 @@ def searched(data, **options):
     """The adjusted strengths, and each rule's (holds, present) in the language's order."""
     search = discover(data, **options).search
     language = plain.language(data, options["actionable"], options.get("cuts", {}), search.language.lengths.max())
-    evidence = next(one for (_, adjusted), one in search.evidence.items() if adjusted)
-    return Strengths(evidence), [language[text] for text in search.language.texts.to_pylist()]
+    tabulation = next(one for (_, adjusted), one in search.tabulation.items() if adjusted)
+    return Strengths(tabulation), [language[text] for text in search.language.texts.to_pylist()]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -52,7 +52,7 @@ def test_going_along_with_a_finding_is_the_covariance_within_strata(seed):
         parts = [one[1] & other[1] & (data.z == z).to_numpy() for z in data.z.unique()]
         return sum(np.dot(one[0][rows], other[0][rows] - other[0][rows].mean()) for rows in parts if rows.any())
 
-    for finding in range(len(strengths.evidence.language.conditions)):  # common and rare, complete and not
+    for finding in range(len(strengths.tabulation.language.conditions)):  # common and rare, complete and not
         expected = [covariance(rules[rule], rules[finding]) for rule in some]
         assert strengths.along(some, finding) == pytest.approx(expected, abs=1e-9)
 

@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from causal_core.examples import EXAMPLES
 from causal_core.families import FAMILIES
-from causal_core.saved import Analysis
+from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from causal_ui.text import code, escape
 from tests.plain import mixed_table

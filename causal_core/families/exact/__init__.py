@@ -6,7 +6,7 @@ In a large search, inequalities for such sums settle most verdicts, and only the
 
 import numpy as np
 
-from ...counting.evidence import Evidence
+from ...rules.tabulation import Tabulation
 from ..base import Case, Estimates, Family
 from .approximate import log_p_bounds
 from .interval import difference_limits
@@ -16,30 +16,30 @@ ALWAYS_EXACT = 1_000  # rules
 EFFORT = 200  # of an exact tail, against a NumPy formula
 
 
-def _none_yet(evidence: Evidence) -> np.ndarray:
-    return np.full(len(evidence.rules), np.nan)
+def _none_yet(tabulation: Tabulation) -> np.ndarray:
+    return np.full(len(tabulation.rules), np.nan)
 
 
-def _exact_p_values(evidence: Evidence, which: np.ndarray) -> np.ndarray:
+def _exact_p_values(tabulation: Tabulation, which: np.ndarray) -> np.ndarray:
     """Each is worked out once: the next δ leaves many of the same rules in doubt."""
-    known = evidence.remember(_none_yet)
+    known = tabulation.remember(_none_yet)
     if len(new := which[np.isnan(known[which])]):
-        known[new] = evidence.evaluate(p_values, new, effort=EFFORT)
+        known[new] = tabulation.evaluate(p_values, new, effort=EFFORT)
     return known[which]
 
 
 def _p_values(case: Case) -> np.ndarray:
-    if len(case.evidence.rules) <= ALWAYS_EXACT:
-        return _exact_p_values(case.evidence, case.which)
+    if len(case.tabulation.rules) <= ALWAYS_EXACT:
+        return _exact_p_values(case.tabulation, case.which)
     bounds, log_level = case.measure(log_p_bounds), np.log(case.level)
     in_doubt = np.flatnonzero((bounds.least <= log_level + 1e-6) & (bounds.most >= log_level - 1e-6))
     p_value = np.exp(bounds.estimate)
-    p_value[in_doubt] = _exact_p_values(case.evidence, case.which[in_doubt])
+    p_value[in_doubt] = _exact_p_values(case.tabulation, case.which[in_doubt])
     return p_value
 
 
 def _judge(case: Case) -> Estimates:
-    p_value, statistic = _p_values(case), case.sums.excess / np.where(case.sums.weight > 0, case.sums.weight, np.nan)
+    p_value, statistic = _p_values(case), case.sums.score / np.where(case.sums.weight > 0, case.sums.weight, np.nan)
     lower, upper = difference_limits(case.sums, case.level)
     # The verdict is the test's. The interval is stretched to reach 0, or cut just short of it, to say the same.
     rejected = np.minimum(p_value * case.divisor, 1) <= case.delta

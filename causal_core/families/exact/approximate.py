@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from ...counting.evidence import Evidence
-from ...counting.tables import Sums, Tables, sums
-from ...jit import Tiered, helper, square
+from ...rules.tables import Sums, Tables, sums
+from ...rules.tabulation import Tabulation
+from ...runtime.jit import Tiered, helper, square
 
 EFFORT = 0.3  # of a saddlepoint, against a NumPy formula
 
@@ -19,15 +19,15 @@ def z_scores(tables: Tables) -> np.ndarray:
     return _z_scores(sums(tables), lambda far: _saddlepoints(tables.take(far)))
 
 
-def all_z_scores(evidence: Evidence) -> np.ndarray:
+def all_z_scores(tabulation: Tabulation) -> np.ndarray:
     """The same for a whole search. Its sums are at hand, so only the rules far out need their tables again."""
-    return _z_scores(evidence.sums, lambda far: evidence.evaluate(_saddlepoints, far, effort=EFFORT))
+    return _z_scores(tabulation.sums, lambda far: tabulation.evaluate(_saddlepoints, far, effort=EFFORT))
 
 
 def _z_scores(totals: Sums, saddlepoints: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    sign, variance = np.sign(totals.excess), totals.variance
+    sign, variance = np.sign(totals.score), totals.variance
     sigma = np.sqrt(np.where(variance > 0, variance, np.nan))
-    z = np.maximum(np.abs(totals.excess) - 0.5, 0) / sigma
+    z = np.maximum(np.abs(totals.score) - 0.5, 0) / sigma
     far = np.flatnonzero(z > np.where(variance < 10, 0.5, 2.5))
     # Near the middle of a wide distribution the normal curve is close enough, once corrected for skew.
     z = np.maximum(z - sign * totals.third_moment / (sigma * variance) * (z**2 - 1) / 6 * (variance >= 10), 0)
@@ -108,10 +108,10 @@ class LogP(NamedTuple):
     most: np.ndarray
 
 
-def log_p_bounds(evidence: Evidence) -> LogP:
+def log_p_bounds(tabulation: Tabulation) -> LogP:
     """ln p lies between `least` and `most`. Both use only that ΣA is a sum of independent Bernoulli variables."""
-    z, fixed, excess = evidence.remember(all_z_scores), evidence.sums.variance == 0, np.abs(evidence.sums.excess)
-    variance = np.where(fixed, 1, evidence.sums.variance)
+    z, fixed, excess = tabulation.remember(all_z_scores), tabulation.sums.variance == 0, np.abs(tabulation.sums.score)
+    variance = np.where(fixed, 1, tabulation.sums.variance)
     # Bennett's inequality, which tilts the sum by ln(1 + u). It bounds a sum of tilted chances by 1; they are
     # discounted geometrically and none exceeds 0.4689 / (the tilted σ) (Baillon, Cominetti and Vaisman), which often
     # says more.

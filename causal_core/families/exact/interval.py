@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from ...counting.tables import Sums
-from ...jit import Tiered, helper, square
-from ...progress import in_parallel, slices
+from ...rules.tables import Sums
+from ...runtime.jit import Tiered, helper, square
+from ...runtime.threads import in_parallel, slices
 
 RULES_PER_BLOCK = 40_000
 

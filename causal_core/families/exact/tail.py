@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from ...counting.tables import Tables, sums
-from ...jit import Tiered, helper, square
+from ...rules.tables import Tables, sums
+from ...runtime.jit import Tiered, helper, square
 
 NEGLIGIBLE = 1e-17
 
@@ -22,18 +22,18 @@ def p_values(tables: Tables) -> np.ndarray:
 def log_tails(tables: Tables) -> np.ndarray:
     """ln of each rule's tail on the side of its excess. The other tail holds the median, so it is a half or more."""
     totals, t = sums(tables), tables
-    a, events = (np.where(totals.excess < 0, whole - part, part) for part, whole in ((t.a, t.n1), (t.events, t.n)))
+    a, events = (np.where(totals.score < 0, whole - part, part) for part, whole in ((t.a, t.n1), (t.events, t.n)))
     margins = np.ascontiguousarray(np.array([a, t.n1, events, t.n]).transpose(2, 1, 0), np.int64)
     found = np.zeros(len(margins))
     steps = (400 * np.sqrt(totals.variance * len(a)) + 100 * len(a)).sum()
-    _log_tails(margins, np.abs(totals.excess), totals.variance, found, steps=steps)
+    _log_tails(margins, np.abs(totals.score), totals.variance, found, steps=steps)
     return found
 
 
 def null_distribution(tables: Tables) -> tuple[np.ndarray, np.ndarray]:
     """The values that ΣA of one rule can take within 7σ or so of its mean, and their chances."""
     totals = sums(tables)
-    mean, size = float(totals.a[0] - totals.excess[0]), 2 * int(7 * math.sqrt(totals.variance[0]) + 12)
+    mean, size = float(totals.a[0] - totals.score[0]), 2 * int(7 * math.sqrt(totals.variance[0]) + 12)
     spectrum, start = np.ones(size // 2 + 1, complex), 0
     for n1, events, n in np.hstack([tables.n1, tables.events, tables.n]).astype(np.int64).tolist():
         first, chances, _ = _tilted(n1, events, n, 0.0)

@@ -6,10 +6,10 @@ import pytest
 from scipy import special, stats
 
 from causal_core import discover
-from causal_core.counting.tables import Tables, sums
 from causal_core.families.exact.approximate import log_p_bounds, z_scores
 from causal_core.families.exact.interval import difference_limits, room_above
 from causal_core.families.exact.tail import log_tails, p_values
+from causal_core.rules.tables import Tables, sums
 from tests import plain
 
 # R 4.2.2: the smaller tail of mantelhaen.test(exact = TRUE) on the strata, and of fisher.test on their sum.
@@ -67,8 +67,8 @@ def as_evidence(tables):
     def evaluate(function, which, effort):
         return function(tables.take(which))
 
-    evidence = SimpleNamespace(sums=sums(tables), evaluate=evaluate, remember=lambda function: function(evidence))
-    return evidence
+    tabulation = SimpleNamespace(sums=sums(tables), evaluate=evaluate, remember=lambda function: function(tabulation))
+    return tabulation
 
 
 def random_tables(seed, strata, size, rules):

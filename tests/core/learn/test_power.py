@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from causal_core import InputError
+from causal_core.examples.structures import Structure
 from causal_core.learn import noise, power
 from causal_core.learn.experiment import Experiment, run
-from causal_core.structures import Structure
 
 
 @pytest.mark.parametrize("name", ["chain", "fork", "collider"])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from causal_core import discover, simulate
+from causal_core.examples.structures import EDGES, Structure
 from causal_core.families import FAMILIES
 from causal_core.learn.sample import read
 from causal_core.learn.scenes import PRESETS, Scene, fork_like, links, rates
-from causal_core.structures import EDGES, Structure
 
 
 def test_the_thesis_scene_has_the_true_answers_of_table_5_2():

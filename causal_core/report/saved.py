@@ -1,0 +1,108 @@
+"""An analysis without its data: as a small JSON file, a Python snippet or a command line."""
+
+import json
+import re
+import shlex
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..limits import refuse_above
+from ..reading import ReadOptions
+from ..settings import Settings
+from ..table.values import label
+
+FORMAT, VERSION = "causal-rules-analysis", 1
+MAX_BYTES = 1 << 20
+FILE_NAME = "analysis.json"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    settings: Settings
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    graph: str = ""
+
+    def to_json(self) -> str:
+        # Every setting is written, so that the file keeps its meaning if a default changes.
+        parts = {"settings": _plain(vars(self.settings)), "reading": _changed(self.reading), "graph": self.graph}
+        return json.dumps({"format": FORMAT, "version": VERSION, **parts}, indent=2) + "\n"
+
+    @staticmethod
+    def from_json(content: bytes | str) -> "Analysis":
+        refuse_above(MAX_BYTES, len(content), "bytes of settings", "Choose a settings file that Causal Rules saved.")
+        try:
+            saved = json.loads(content)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The settings file is not valid JSON: {error}") from None
+        if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+            raise InputError(
+                "This is not a Causal Rules settings file. Save one from the Rules page or with --save-settings."
+            )
+        if saved.get("version") != VERSION:
+            raise InputError(
+                f"The settings file has version {saved.get('version')!r}; this program reads {VERSION}. Upgrade it."
+            )
+        if not isinstance(graph := saved.get("graph", ""), str):
+            raise InputError("The graph in the settings file must be text.")
+        return Analysis(_build(Settings, saved.get("settings")), _build(ReadOptions, saved.get("reading", {})), graph)
+
+    def python(self, file: str) -> str:
+        reading = "".join(f", {name}={value!r}" for name, value in _changed(self.reading).items())
+        arguments = "".join(f"    {name}={value!r},\n" for name, value in _changed(self.settings).items())
+        return (
+            "from causal_core import discover, read_table\n\n"
+            f"data = read_table({file!r}{reading})\n"
+            f"result = discover(\n    data,\n{arguments})\n"
+            "print(result)\n"
+        )
+
+    def command(self, file: str) -> str:
+        """For a POSIX shell. If a value would read as a flag or break the line, it loads the settings file."""
+        flags: list[list[Any]] = []
+        for name, value in (_changed(self.settings) | _changed(self.reading)).items():
+            flag = "--" + name.replace("_", "-")
+            if isinstance(value, dict):
+                flags += [
+                    [flag.removesuffix("s") if name == "orders" else flag, column, *items]
+                    for column, items in value.items()
+                ]
+            elif name in ("header", "day_first"):
+                flags.append([flag if value else "--no-header" if name == "header" else "--month-first"])
+            else:
+                flags.append([flag, *(value if isinstance(value, list) else ["tab" if value == "\t" else value])])
+        words = [label(word) for flag in flags for word in flag[1:]]
+        if any(not word.isprintable() or re.match(r"-(?![\d.]+$)", word) for word in words):
+            flags = [["--settings", FILE_NAME]]
+        path = f"./{file}" if file.startswith("-") else file
+        return shlex.join(["causal-rules", "analyze", path, *(label(word) for flag in flags for word in flag)])
+
+
+def _plain(value: Any) -> Any:
+    """The same in JSON's types. Anything else, such as a date, becomes the text that stands for it."""
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float | None) else label(value)
+
+
+def _changed(options: Settings | ReadOptions) -> dict[str, Any]:
+    defaults = {
+        one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(options)
+    }
+    return _plain({name: value for name, value in vars(options).items() if value != defaults[name]})
+
+
+def _build(kind: Any, values: Any) -> Any:
+    if not isinstance(values, dict):
+        raise InputError("The settings file is damaged: its settings and its reading options must be JSON objects.")
+    known = {one.name: one.default is MISSING and one.default_factory is MISSING for one in fields(kind)}
+    if unknown := [name for name in values if name not in known]:
+        raise InputError(f"The settings file has an unknown entry, {unknown[0]!r}. The entries are {', '.join(known)}.")
+    if absent := [name for name, required in known.items() if required and name not in values]:
+        raise InputError(f"The settings file has no {absent[0]}. Add it.")
+    return kind(**values)

@@ -1,0 +1,177 @@
+"""The Monte-Carlo Rademacher average over the whole language, without the rows × rules matrix (equation 2.36).
+
+Every sample function is constant on the four corners of a rule's 2×2 table, so its sum against random signs follows
+from the same table with each row's sign in place of its count.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..limits import MAX_SIGN_SUMS, refuse_above
+from ..runtime.progress import stage
+from ..runtime.shards import Shards
+from ..runtime.threads import in_parallel, slices
+from ..table.encode import Batch
+from . import cells
+from .bundles import Passes, Slab, plan_slabs
+from .language import ALWAYS
+from .tabulation import Response, Strata, Tabulation, layers
+from .trial_vectors import LANES, aligned
+
+SUMS_PER_BLOCK = 4_000
+# By Hoeffding's inequality, this many signs overflow a 16-bit sum with a chance below 1e-55.
+ROWS_FOR_16_BITS = 2**22
+
+
+class SignTables(NamedTuple):
+    """Layers × rules × trials sums of signs, over the rows where each rule holds and where it fails."""
+
+    inside: np.ndarray
+    outside: np.ndarray
+    rules: np.ndarray
+
+    @property
+    def corners(self) -> tuple[np.ndarray, ...]:
+        """Strata × rules × trials: the sums over the rows that are counted in A, B, C and D."""
+        return self.inside[1::2], self.inside[::2], self.outside[1::2], self.outside[::2]
+
+
+BestFit = Callable[[SignTables], np.ndarray]  # function families × trials: the largest sum among these rules
+
+
+@dataclass(frozen=True)
+class MonteCarlo:
+    """Trials run in rounds of 64 and are kept, so that asking for more runs only the new ones.
+
+    The rules fall into tiers, each with its own suprema, so that asking for other tiers runs none.
+    """
+
+    tabulation: Tabulation
+    best_fit: BestFit
+    contrast: bool  # one layer, in which the signs of rows without the target value are reversed
+    seed: int
+    lines: tuple[int, ...]  # in each batch
+    tier_of: np.ndarray  # each rule of the language
+    _rounds: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def _tier_sizes(self) -> np.ndarray:
+        return np.bincount(self.tier_of)
+
+    def _tiers(self, rules: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.tier_of[rules]))
+
+    def keeps_apart(self, rules: np.ndarray) -> bool:
+        """Whether these rules are whole tiers."""
+        return self._tier_sizes[self._tiers(rules)].sum() == len(rules)
+
+    def suprema(self, trials: int, rules: np.ndarray) -> np.ndarray:
+        """Function families × trials: the supremum, over the tiers of these rules, of the mean of sign × function."""
+        language, strata = self.tabulation.language, self.tabulation.strata
+        advice = "Lower the Monte-Carlo trials (n_trials) or the rule length (max_length), or choose the exact family."
+        refuse_above(
+            MAX_SIGN_SUMS, language.size * strata.size * trials, "sums of signs (rules × strata × trials)", advice
+        )
+        rounds = range(-(-trials // LANES))
+        if new := [number for number in rounds if number not in self._rounds]:
+            slabs = plan_slabs(language, self.lines, 1 if self.contrast else 2 * strata.size)
+            tasks = [(number, slab) for number in new for slab in slabs]
+            run = partial(self._run, self.tabulation.batches.map(partial(_by_layer, self.tabulation.response, strata)))
+            with stage("Running Monte-Carlo trials"):
+                is_tiny = max(self.lines) * language.size < 100_000  # threads would cost more than they save
+                found = list(map(run, tasks)) if is_tiny else in_parallel(run, tasks)
+            by_round = np.reshape(found, (len(new), len(slabs), *found[0].shape)).max(axis=1)
+            self._rounds.update(zip(new, by_round, strict=True))
+        by_tier = np.concatenate([self._rounds[number] for number in rounds], axis=-1)[self._tiers(rules), :, :trials]
+        return by_tier.max(axis=0, initial=-np.inf) / self.tabulation.rows
+
+    def _run(self, batches: Shards, task: tuple[int, Slab]) -> np.ndarray:
+        (number, slab), tabulation = task, self.tabulation
+        of_batch = partial(_cell_sums, slab.passes, self.contrast, round_key(self.seed, number))
+        sums = batches.total(of_batch, _add_widened) if tabulation.rows > ROWS_FOR_16_BITS else batches.total(of_batch)
+
+        terms = tabulation.language.terms
+        radix, high = slab.passes.radix[terms.column], terms.high.copy()
+        radix[ALWAYS], high[ALWAYS] = 1, 0
+        present = cells.sum_boxes(sums, slab.passes.offsets, (slab.sets + 1).astype(np.int32), radix, terms.low, high)
+        tier_of, fits = self.tier_of[slab.rules], []
+        for tier in np.flatnonzero(np.bincount(tier_of)):
+            own = np.flatnonzero(tier_of == tier)
+            for part in slices(len(own), max(16, SUMS_PER_BLOCK // len(sums))):
+                rules, sets = slab.rules[own[part]], slab.set_of[own[part]]
+                inside = cells.sum_boxes(
+                    sums, slab.passes.offsets[sets], tabulation.language.rules[rules], radix, terms.low, high
+                )
+                fits.append((tier, self.best_fit(SignTables(inside, present.take(sets, axis=1) - inside, rules))))
+        best = np.full((len(self._tier_sizes), *fits[0][1].shape), -np.inf)
+        for tier, fit in fits:
+            best[tier] = np.maximum(best[tier], fit)
+        return best
+
+
+def largest(sums: np.ndarray) -> np.ndarray:
+    """The largest entry for each trial."""
+    rows = sums.reshape(-1, LANES)
+    # NumPy is quick along long rows only, so fold 16 rows into one first.
+    whole = len(rows) // 16 * 16
+    if whole > 16:
+        rows = np.concatenate([rows[:whole].reshape(-1, 16 * LANES).max(axis=0).reshape(16, LANES), rows[whole:]])
+    return rows.max(axis=0)
+
+
+def round_key(seed: int, number: int) -> np.uint64:
+    return np.random.SeedSequence([seed, number]).generate_state(1, np.uint64)[0]
+
+
+def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Lines × 64 trials of signs, or of sums of signs where a line stands for several rows."""
+    if weights is None:
+        signs = aligned(len(lines), np.int8)
+        cells.draw_signs(key, lines, signs)
+        return signs if len(lines) <= ROWS_FOR_16_BITS else signs.astype(np.int32)
+    signs = aligned(len(lines), np.int32)
+    if len(lines):
+        cells.draw_sums_of_signs(key, lines, weights, signs)
+    return signs
+
+
+class _Sorted(NamedTuple):
+    """A batch with the lines of each layer together."""
+
+    lines: np.ndarray  # their numbers in the whole table
+    weights: np.ndarray | None
+    codes: np.ndarray
+    starts: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.lines.nbytes + self.codes.nbytes
+
+
+def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sorted:
+    layer = layers(batch, response, strata)
+    order = np.argsort(layer, kind="stable")
+    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)))
+    weights = None if batch.weights is None else batch.weights[order]
+    return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
+
+
+def _cell_sums(passes: Passes, contrast: bool, key: np.uint64, batch: _Sorted) -> np.ndarray:
+    signs, starts = line_signs(key, batch.lines, batch.weights), batch.starts
+    if contrast:
+        signs[: starts[1]] *= -1
+        starts = starts[[0, -1]]
+    count = len(starts) - 1
+    dtype = np.int16 if signs.dtype == np.int8 else np.int32
+    sums = aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
+    plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
+    cells.add_into_cells(batch.codes, signs, starts, *plan, aligned(2 * passes.widest, dtype), sums)
+    return sums
+
+
+def _add_widened(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.add(left, right, dtype=np.int32)

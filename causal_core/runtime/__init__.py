@@ -1,0 +1,1 @@
+"""Threads, progress, compilation and batches: how the work runs, whatever it computes."""
