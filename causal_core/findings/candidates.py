@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from .strengths import Strengths
 
 # Joining the strata thins them, which costs every rule some strength. So a rule is folded only if the kept rules also
-# account for this much of its excess.
+# account for this much of its score.
 A_REAL_SHARE = 0.25
 A_TIE = 1e-4  # in z-scores: among billions of rows, rounding parts a rule from its mirror image a little
 
@@ -31,7 +31,7 @@ class Candidates:
         return self._along[finding]
 
     def shares(self, findings: int | list[int], along: np.ndarray) -> np.ndarray:
-        """The part of its excess that a rule would have if it only went along with a finding."""
+        """The part of its score that a rule would have if it only went along with a finding."""
         return along * self._per_excess * (self.score[findings] / self.weight[findings])[..., None]
 
     def margins(self, z: np.ndarray, explained: np.ndarray) -> np.ndarray:

@@ -11,11 +11,11 @@ NOTHING_LEFT = 1e-4  # of a rule's weight
 
 @dataclass(frozen=True)
 class Regression:
-    """What the kept rules leave of each candidate's excess and weight."""
+    """What the kept rules leave of each candidate's score and weight."""
 
     candidates: Candidates
     axes: tuple[np.ndarray, ...]  # each candidate's coordinates on orthonormal axes that span the kept rules
-    excess: np.ndarray
+    score: np.ndarray
     weight: np.ndarray
     explained: np.ndarray  # the sum of the kept rules' shares
 
@@ -35,7 +35,7 @@ class Regression:
     def starting_from(self, z: np.ndarray) -> "Regression":
         """With tested z-scores in place of the forecast ones, so that later forecasts build on them."""
         scale = np.sqrt(np.maximum(self.weight, 0) * self.candidates.spread)
-        return replace(self, excess=np.where(np.isnan(z), 0, z) * scale)
+        return replace(self, score=np.where(np.isnan(z), 0, z) * scale)
 
     def joined_by(self, finding: int) -> "Regression":
         """One step of Gram and Schmidt."""
@@ -70,14 +70,14 @@ class Forecast:
         values, vectors = np.linalg.eigh(along[:, kept] / lengths / lengths.T)
         to_axes = vectors / lengths / np.sqrt(np.maximum(np.abs(values), NOTHING_LEFT**2))
         axes, target = to_axes.T @ along, candidates.score[kept] @ to_axes
-        excess, weight = candidates.score - target @ axes, candidates.weight - np.einsum("ar,ar->r", axes, axes)
-        self.beside = Regression(candidates, tuple(axes), excess, weight, explained)
+        score, weight = candidates.score - target @ axes, candidates.weight - np.einsum("ar,ar->r", axes, axes)
+        self.beside = Regression(candidates, tuple(axes), score, weight, explained)
 
         own = to_axes / np.linalg.norm(to_axes, axis=1, keepdims=True)  # what the other kept rules leave of each
         self.partial_correlations = np.abs(own @ own.T)
         returned = (own @ axes)[self.slots, everyone]
-        self.z_in_place = _z(candidates, excess + returned * (own @ target)[self.slots], weight + returned * returned)
+        self.z_in_place = _z(candidates, score + returned * (own @ target)[self.slots], weight + returned * returned)
 
 
-def _z(candidates: Candidates, excess: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return excess / np.sqrt(np.where(weight > NOTHING_LEFT * candidates.weight, weight, np.inf) * candidates.spread)
+def _z(candidates: Candidates, score: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return score / np.sqrt(np.where(weight > NOTHING_LEFT * candidates.weight, weight, np.inf) * candidates.spread)
