@@ -13,6 +13,7 @@ Edge = tuple[Hashable, Hashable]
 MAX_NODES = 200
 MAX_EDGES = 5_000
 _HIDDEN = "hidden cause of "
+_SELECTION = "selection on "
 
 
 def hidden_cause(one: str, other: str) -> str:
@@ -20,10 +21,23 @@ def hidden_cause(one: str, other: str) -> str:
     return _HIDDEN + " and ".join(sorted([one, other]))
 
 
+def selection_on(name: str) -> str:
+    """The node that `name [selected]` stands for: an effect of `name` that is the same in every row of the table."""
+    return _SELECTION + name
+
+
+def selection_nodes(graph: "nx.DiGraph") -> set[Hashable]:
+    return {effect for cause, effect in graph.edges if effect == selection_on(str(cause))}
+
+
+def is_made_up(node: Hashable) -> bool:
+    return str(node).startswith((_HIDDEN, _SELECTION))
+
+
 def measured_nodes(nodes: Iterable[Hashable], observed: Iterable[Hashable] | None) -> set[Hashable]:
-    """The nodes that are columns of the table; with no table, all but those made by `hidden_cause`."""
+    """The nodes that are columns of the table; with no table, all but those that stand for `<->` or selection."""
     if observed is None:
-        return {node for node in nodes if not str(node).startswith(_HIDDEN)}
+        return {node for node in nodes if not is_made_up(node)}
     return set(nodes) & set(observed)
 
 

@@ -28,16 +28,24 @@ def with_ancestors(graph: "nx.DiGraph", nodes: Iterable[Hashable]) -> set[Hashab
 
 
 def open_paths(
-    graph: "nx.DiGraph", start: Hashable, end: Hashable, adjusted: Collection[Hashable], *, most: int
+    graph: "nx.DiGraph",
+    start: Hashable,
+    end: Hashable,
+    adjusted: Collection[Hashable],
+    *,
+    most: int,
+    opening: Iterable[Hashable] = (),
 ) -> list[Path]:
     """Up to `most` open paths, shortest first. Empty only if there is none.
+
+    Nodes in `opening` open colliders as if they were adjusted for, but block nothing.
 
     A dense graph has astronomically many paths, so the search is cut short. It always tries the step nearest to
     `end` first, and the shortest open walk repeats no node, so the first path needs no backtracking.
     """
     import networkx as nx
 
-    moves = _moves(graph, start, end, adjusted)
+    moves = _moves(graph, start, end, adjusted, with_ancestors(graph, {*adjusted, *opening}))
     distance = nx.multi_source_dijkstra_path_length(moves.reverse(copy=False), {(end, True), (end, False)})
     onward = {step: sorted((to for to in moves[step] if to in distance), key=distance.get) for step in moves}
 
@@ -61,11 +69,12 @@ def path_text(graph: "nx.DiGraph", path: Sequence[Hashable]) -> str:
     return str(path[0]) + "".join(f" {'→' if graph.has_edge(a, b) else '←'} {b}" for a, b in pairwise(path))
 
 
-def _moves(graph: "nx.DiGraph", start: Hashable, end: Hashable, adjusted: Collection[Hashable]) -> "nx.DiGraph":
+def _moves(
+    graph: "nx.DiGraph", start: Hashable, end: Hashable, adjusted: Collection[Hashable], open_colliders: set[Hashable]
+) -> "nx.DiGraph":
     """Which step may follow which on an open path."""
     import networkx as nx
 
-    open_colliders = with_ancestors(graph, adjusted)
     moves = nx.DiGraph()
     moves.add_nodes_from([(start, False), (end, True), (end, False)])
     for node in (node for node in graph if node != end):
