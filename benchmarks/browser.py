@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.workloads import roles, workload
 from causal_core.examples import EXAMPLES
 from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from tests.browser.driver import APP, Visitor, serve
+from tests.workloads import roles, workload
 
 # Resolves with the milliseconds from the key to the frame after the visible chart's last change, and to the frame
 # after the server's last message. If the chart stays the same, the second stands for both.

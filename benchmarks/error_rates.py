@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks import scenarios
 from causal_core import discover
 from causal_core.examples import planted
 from causal_core.families import FAMILIES
+from tests import scenarios
 
 EFFECT = 0.15
 

@@ -7,12 +7,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.scenarios import tic_tac_toe
-from benchmarks.workloads import overlapping_causes, roles, search, with_causes, workload
+from benchmarks.workloads import overlapping_causes, search
 from causal_core import read_table
 from causal_core.examples import planted
 from causal_core.explore.warm_up import compile_kernels
 from causal_core.findings.explainer import Explainer
+from tests.scenarios import tic_tac_toe
+from tests.workloads import roles, with_causes, workload
 
 BANK = Path("../shared/data/real/bank-full.csv.gz")
 

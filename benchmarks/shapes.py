@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.speed import dense_product_seconds
-from benchmarks.workloads import roles, search, workload
+from benchmarks.workloads import search
 from causal_core.explore.warm_up import compile_kernels
+from tests.workloads import roles, workload
 
 SHAPES = {
     "1,000 rows": {"rows": 1000},

@@ -10,17 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.workloads import (
-    in_fresh_process,
-    in_full,
-    peak_megabytes,
-    roles,
-    search,
-    seconds,
-    side_by_side,
-    workload,
-)
+from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, search, seconds, side_by_side
 from causal_core import discover
+from tests.workloads import roles, workload
 
 RULES = 76_080
 

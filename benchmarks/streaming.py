@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from benchmarks.workloads import workload
+from tests.workloads import workload
 
 CAP = 2 * 10**9
 ROWS_PER_FILE = 1_000_000

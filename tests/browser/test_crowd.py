@@ -24,6 +24,7 @@ def own_table(number):
     return table, table.outcome[treated].mean() - table.outcome[~treated].mean()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the server's memory and open files as Linux reports them")
 def test_twenty_visitors_get_their_own_results_and_leave_nothing_behind(browser, tmp_path):
     effects = []

@@ -12,11 +12,11 @@ import pytest
 from playwright.sync_api import expect
 
 from app import PAGES
-from benchmarks import scenarios
-from benchmarks.workloads import workload
 from causal_core.examples import planted
+from tests import scenarios
 from tests.awkward import AWKWARD, awkward_table
 from tests.browser.driver import Visitor
+from tests.workloads import workload
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real"
 

@@ -5,10 +5,10 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.workloads import workload
 from causal_core import discover
 from causal_core.examples import EXAMPLES, planted
 from tests.browser.test_journeys import open_first_rule
+from tests.workloads import workload
 
 SHOP = next(title for title in EXAMPLES if "shop" in title)
 

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.scenarios import LINES, tic_tac_toe
-from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
 from causal_core.adjustment import crossing
 from causal_core.examples import planted, whickham
@@ -14,6 +12,8 @@ from causal_core.findings import rounds
 from causal_core.findings.strengths import Strengths
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
+from tests.scenarios import LINES, tic_tac_toe
+from tests.workloads import roles, with_causes, workload
 
 PLANTED = {"coupon = yes", "channel = app & express = yes"}
 

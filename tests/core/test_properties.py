@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import scenarios
 from causal_core import discover
 from causal_core.settings import FAMILY_NAMES
+from tests import scenarios
 
 NUMBERS = [
     "rows",

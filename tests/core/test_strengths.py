@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
 from causal_core.findings import joined
 from causal_core.findings.candidates import Candidates
 from causal_core.findings.regression import Forecast, Regression
 from causal_core.findings.strengths import Strengths
 from tests import plain
+from tests.workloads import roles, with_causes, workload
 
 
 def searched(data, **options):

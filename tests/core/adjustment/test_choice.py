@@ -4,7 +4,6 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks import scenarios
 from causal_core import InputError, discover
 from causal_core.adjustment import choose, score
 from causal_core.adjustment.design import Confounder
@@ -12,7 +11,7 @@ from causal_core.examples import nhefs
 from causal_core.settings import Settings
 from causal_core.table.coding import by_level
 from causal_core.table.encode import make_codebook
-from tests import plain
+from tests import plain, scenarios
 
 
 def kind_of_strata(table, **options):

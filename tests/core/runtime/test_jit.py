@@ -5,10 +5,10 @@ from unittest.mock import patch
 import pandas as pd
 import pytest
 
-from benchmarks.workloads import roles, with_causes, workload
 from causal_core import discover
 from causal_core.runtime.jit import Tiered
 from tests.plain import MIXED, from_strata, mixed_table
+from tests.workloads import roles, with_causes, workload
 
 MANY = with_causes(workload(1500, columns=6, strata=20), 3)
 TABLES = {

@@ -1,4 +1,4 @@
-"""Simulated tables whose truth is known. The tests run a few of each; `error_rates` runs many.
+"""Simulated tables whose truth is known. The tests run a few of each; the benchmarks run many.
 
 In every table, rules on columns whose names start with "null" are independent of y given the confounders z…, and
 `cause`, if it is there, adds to the chance of y.
