@@ -8,7 +8,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from causal_core import InputError, discover
-from causal_core.table import shards, sources
+from causal_core.runtime import shards
+from causal_core.table import sources
 from tests.plain import mixed_table
 
 TABLE = mixed_table(0, rows=4000).assign(
