@@ -22,8 +22,8 @@ from .report.ranking import Ranking
 from .report.saved import MAX_BYTES, Analysis
 from .result import Result
 from .runtime.progress import Listener, reporting, stage
-from .settings import BOUNDS, FAMILY_NAMES, STRATA_CHOICES, Settings
-from .table.encode import make_codebook
+from .settings import BOUNDS, FAMILY_CHOICES, STRATA_CHOICES, Settings
+from .table.codebook import make_codebook
 
 FORMATS = ("table", "csv", "json", "html", "xlsx")
 
@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     add = analyze.add_argument_group("method").add_argument
-    add("--family", choices=FAMILY_NAMES, help=f"default: {Settings.family}")
+    add("--family", choices=FAMILY_CHOICES, help=f"default: {Settings.family}")
     add("--bound", choices=BOUNDS, help=f"for ratio, four and effect (default: {Settings.bound})")
     add("--delta", type=float, help=f"the chance of any false rule (default: {Settings.delta})")
     add("--n-trials", type=int, metavar="N", help=f"Monte-Carlo trials (default: {Settings.n_trials})")
@@ -155,7 +155,6 @@ def _analyze(arguments: argparse.Namespace) -> None:
             stream = open_stream(arguments.file, options=reading)
         settings = Settings.for_columns(stream.columns, **choices)
         result = run(make_codebook(stream, settings), settings)
-        result = replace(result, notes=[*stream.notes, *result.notes])
         analysis = Analysis(settings, reading, saved.graph if saved else "")
         content = _render(result, analysis, form, arguments)
     if arguments.save_settings:

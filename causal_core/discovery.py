@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+from .graphs import as_graph_text
 from .result import Result
 from .runtime.progress import Listener, reporting
 from .search import Prepared, Search, count_rules
 from .settings import Settings
-from .table.encode import Codebook, make_codebook
+from .table.codebook import Codebook, make_codebook
 from .table.sources import open_source
 
 
@@ -23,7 +24,14 @@ def discover(
     nominal: Iterable[Hashable] = (),
     orders: Mapping[Any, Iterable[Any]] | None = None,
     strata: str = "auto",
-    family: str = "exact",
+    missing_confounders: str = "drop",
+    cluster: Hashable | None = None,
+    weights: Hashable | None = None,
+    baseline: Mapping[Any, Any] | None = None,
+    hold_others: bool = True,
+    graph: Any = None,
+    randomized: bool = False,
+    family: str = "auto",
     bound: str = "basic",
     delta: float = 0.05,
     n_trials: int = 1000,
@@ -68,6 +76,7 @@ def discover(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("data", "progress")}
     source = open_source(data)
+    arguments["graph"] = None if graph is None else as_graph_text(graph)
     settings = Settings.for_columns(source.columns, **arguments)
     with reporting(progress):
         return run(make_codebook(source, settings), settings)

@@ -75,7 +75,7 @@ class Result:
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.settings.family]
+        return FAMILIES[self.settings.family.replace("auto", "exact")]
 
     @property
     def bounds(self) -> tuple[Bound, ...]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .adjustment.choose import Adjustment, adjust
-from .errors import Caution
 from .families import FAMILIES
 from .families.base import Case, SampleFunctions
 from .families.bounds import Bound, deviation_bound
@@ -14,12 +13,13 @@ from .limits import MAX_RESULT_ROWS, MAX_RULE_STRATA, refuse_above
 from .panels import Panel, judge
 from .rules.language import SMALLER_SEARCH, Language, check_size
 from .rules.signs import MonteCarlo
-from .rules.tabulation import NO_STRATA, Tabulation
+from .rules.strata import NO_STRATA
+from .rules.tabulation import Tabulation
 from .runtime.progress import stage
 from .settings import SUPPORTS, Settings
+from .table.codebook import Codebook
 from .table.coding import Coding
-from .table.copies import near_copies
-from .table.encode import Codebook
+from .table.encode import encode
 from .table.roles import Target
 
 
@@ -36,11 +36,10 @@ class Prepared:
 
     @staticmethod
     def of(codebook: Codebook) -> "Prepared":
-        adjustment = adjust(codebook)
-        copies = near_copies(adjustment.batches, codebook.target.coding, codebook.actionable)
-        warning = "{} all but copies the target. If it is recorded after the outcome, leave it out."
-        notes = (*codebook.notes, *(Caution(warning.format(name)) for name in copies), *adjustment.notes)
-        return Prepared(codebook.rows, tuple(codebook.lines), codebook.target, codebook.actionable, adjustment, notes)
+        table = encode(codebook)
+        adjustment = adjust(table, table.target, table.confounders, codebook.settings)
+        notes = (*table.notes, *adjustment.notes)
+        return Prepared(table.rows, table.lines, table.target, table.actionable, adjustment, notes)
 
 
 def count_rules(table: Codebook | Prepared, max_length: int, adjusted: bool) -> int:
@@ -86,7 +85,7 @@ class Search:
         self._smaller_arm = np.minimum(totals.n1, totals.n0)
 
     def run(self, settings: Settings) -> Verdicts:
-        family, target = FAMILIES[settings.family], self.table.target
+        family, target = FAMILIES[settings.family.replace("auto", "exact")], self.table.target
         reported = np.flatnonzero(self._smaller_arm >= self._least_rows(settings.min_support))
         divisor = self.divisor[reported]
         cases = {

@@ -7,14 +7,28 @@ from typing import Any
 
 from .errors import InputError, require_whole
 from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_SEED, MAX_TRIALS, refuse_above
+from .wording import listing
 
 FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal")
+FAMILY_CHOICES = ("auto", *FAMILY_NAMES)
+MISSING_CHOICES = ("drop", "level")
 # The usual values of min_support. F_e keeps what it needs to move among them without new trials.
 SUPPORTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4)
 BOUNDS = ("basic", "variance")
 STRATA_CHOICES = ("auto", "exact")
 # What `retune` can change without reading the table again.
-KNOBS = ("family", "bound", "delta", "n_trials", "min_support", "max_length", "seed")
+KNOBS = (
+    "family",
+    "bound",
+    "delta",
+    "n_trials",
+    "min_support",
+    "max_length",
+    "seed",
+    "baseline",
+    "hold_others",
+    "randomized",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +44,14 @@ class Settings:
     nominal: tuple[Hashable, ...] = ()
     orders: Mapping[Hashable, tuple[Any, ...]] = field(default_factory=dict)
     strata: str = "auto"
-    family: str = "exact"
+    missing_confounders: str = "drop"
+    cluster: Hashable | None = None  # or False
+    weights: Hashable | None = None
+    baseline: Mapping[Hashable, Any] = field(default_factory=dict)
+    hold_others: bool = True
+    graph: str | None = None
+    randomized: bool = False
+    family: str = "auto"
     bound: str = "basic"
     delta: float = 0.05
     n_trials: int = 1000
@@ -43,6 +64,10 @@ class Settings:
             object.__setattr__(self, name, _as_tuple(name, getattr(self, name)))
         for name in ("cuts", "orders"):
             object.__setattr__(self, name, _as_lists_by_column(name, getattr(self, name)))
+        if self.baseline is not None and not isinstance(self.baseline, Mapping):
+            raise InputError(f"baseline must map each lever's name to one of its levels; it is {self.baseline!r}.")
+        object.__setattr__(self, "baseline", dict(self.baseline or {}))
+        object.__setattr__(self, "graph", self.graph or None)
         self._check_roles()
         self._check_knobs()
 
@@ -51,14 +76,20 @@ class Settings:
         """With no actionable columns named, all those that have no other role."""
         if choices.get("actionable") is None:
             choices["confounders"] = _as_tuple("confounders", choices.get("confounders"))
-            taken = (choices["target"], choices.get("counts"), *choices["confounders"])
+            taken = (choices["target"], choices.get("counts"), choices.get("weights"), *choices["confounders"])
+            taken += () if choices.get("cluster") is False else (choices.get("cluster"),)
             choices["actionable"] = dict.fromkeys(name for name in columns if name not in taken)
         return Settings(**choices)
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
         """The columns that have a role."""
-        return (self.target, *self.actionable, *self.confounders, *(() if self.counts is None else (self.counts,)))
+        return (self.target, *self.actionable, *self.confounders, *self._bookkeeping.values())
+
+    @property
+    def _bookkeeping(self) -> dict[str, Hashable]:
+        roles = {"the counts": self.counts, "the weights": self.weights}
+        return {role: name for role, name in roles.items() if name is not None}
 
     @property
     def named_columns(self) -> tuple[Hashable, ...]:
@@ -71,7 +102,7 @@ class Settings:
         refuse_above(MAX_ROLE_COLUMNS, len(self.columns), "columns", "Choose fewer actionable columns or confounders.")
         roles = ["the target", *["actionable"] * len(self.actionable), *["a confounder"] * len(self.confounders)]
         seen: dict[Hashable, str] = {}
-        for name, role in zip(self.columns, [*roles, "the counts"], strict=False):
+        for name, role in zip(self.columns, [*roles, *self._bookkeeping], strict=True):
             _as_tuple(role, [name])
             if seen.get(name) == role:
                 raise InputError(f"Column {name!r} is listed twice as {role}. List it once.")
@@ -80,11 +111,27 @@ class Settings:
             seen[name] = role
         if self.target_value is not None:
             _as_tuple("target_value", [self.target_value])
+        for name, level in self.baseline.items():
+            if name not in self.actionable:
+                levers = listing(self.actionable, repr, 12)
+                raise InputError(f"baseline names {name!r}, which is not actionable. The levers are {levers}.")
+            _as_tuple(f"the baseline of {name!r}", [level])
+        if not isinstance(self.graph, str | None):
+            raise InputError(f"graph must be text, or pairs of a cause and its effect; it is {self.graph!r}.")
 
     def _check_knobs(self) -> None:
-        for name, choices in (("family", FAMILY_NAMES), ("bound", BOUNDS), ("strata", STRATA_CHOICES)):
+        for name, choices in (
+            ("family", FAMILY_CHOICES),
+            ("bound", BOUNDS),
+            ("strata", STRATA_CHOICES),
+            ("missing_confounders", MISSING_CHOICES),
+            ("hold_others", (True, False)),
+            ("randomized", (True, False)),
+        ):
             if getattr(self, name) not in choices:
-                raise InputError(f"{name} must be one of {', '.join(choices)}; it is {getattr(self, name)!r}.")
+                raise InputError(
+                    f"{name} must be one of {', '.join(map(str, choices))}; it is {getattr(self, name)!r}."
+                )
         if not (_is(Real, self.delta) and 1e-300 <= self.delta < 1):
             raise InputError(f"delta (the error rate δ) must lie strictly between 0 and 1; it is {self.delta!r}.")
         if not (_is(Real, self.min_support) and 0 <= self.min_support <= 0.5):

@@ -55,7 +55,7 @@ def heading(title: str) -> DeltaGenerator:
 
 def knobs(*, choose_method: bool = True) -> None:
     choices = workspace().choices
-    family = FAMILIES[choices["family"]]
+    family = FAMILIES[choices["family"].replace("auto", "exact")]
     st.html(_STYLE)
     row = st.container(key="knobs", horizontal=True, gap="small")
 
@@ -76,7 +76,13 @@ def knobs(*, choose_method: bool = True) -> None:
         return place
 
     if choose_method:
-        knob("family", "Family", list(FAMILIES), lambda name: FAMILIES[name].title, 160)
+        knob(
+            "family",
+            "Family",
+            ["auto", *FAMILIES],
+            lambda name: FAMILIES[name].title if name in FAMILIES else "Automatic",
+            160,
+        )
         knob("bound", "Bound", BOUNDS, str, 115)
     knob("delta", "Error rate δ", DELTAS, "{:g}".format, 115)
     knob("n_trials", "Monte-Carlo trials n", TRIALS, "{:,}".format, 155)

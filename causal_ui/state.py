@@ -14,7 +14,7 @@ from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
 from causal_core.search import count_rules
 from causal_core.settings import KNOBS, Settings
-from causal_core.table.encode import Codebook, make_codebook
+from causal_core.table.codebook import Codebook, make_codebook
 
 from .feedback import progress_bar
 

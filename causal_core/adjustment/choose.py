@@ -11,19 +11,21 @@ import numpy as np
 
 from ..errors import Caution, InputError
 from ..limits import MAX_STRATA
-from ..rules.tabulation import Response, Strata, has_value
+from ..rules.strata import Strata
 from ..runtime.progress import stage
 from ..runtime.shards import Shards
-from ..table.coding import Coding, at_edges, by_cuts, by_level
-from ..table.encode import Batch, Codebook
-from ..table.profile import MAX_DISTINCT, Histogram, Profile
-from ..table.roles import why_set_aside
+from ..settings import Settings
+from ..table.batch import Batch, Response
+from ..table.coding import Coding, at_edges
+from ..table.covariates import FINEST_BINS, Covariate
+from ..table.encode import EncodedTable
+from ..table.profile import Histogram, Profile
+from ..table.roles import Target
+from .controls import NO_CONTROLS, Controls, of_model, within_strata
 from .crossing import cross
-from .design import Confounder
 from .model import Model
 from .score import fit, quantile_strata
 
-FINEST_BINS = 4_000
 MOST_BINS = 1_000
 # (Rows to a stratum, strata): a crossing is used if it meets one of these. Many strata must be worth their time.
 ROOM = ((5, 2_500), (20, 10_000))
@@ -38,7 +40,8 @@ class Adjustment:
     batches: Shards
     kind: str  # "none", "exact", "bins" or "score"
     notes: tuple[str, ...]
-    strata: dict[int, Strata]
+    strata: dict[int, Strata]  # for the search of all rules; empty with no confounders
+    controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
     own_strata: Callable[[int, Response], Strata] | None = None  # for a target value and a rule
 
@@ -48,51 +51,29 @@ def bins_for(rows: int) -> int:
     return int(min(max(1.5 * rows**0.4, 4), MOST_BINS))
 
 
-def adjust(codebook: Codebook) -> Adjustment:
-    forced, notes, usable = codebook.settings.strata == "exact", [], []
-    for profile in codebook.confounders:
-        if reason := why_set_aside(profile, keep_identifier=forced or profile.name in codebook.settings.cuts):
-            notes.append(Caution(f"The confounder {profile.name} was set aside: {reason}."))
-        else:
-            usable.append(profile)
-    codings = [_code(profile, codebook.settings.cuts.get(profile.name), forced) for profile in usable]
-    batches = codebook.encode(codings)
-    if not usable:
-        return Adjustment(batches, "none", tuple(notes), {})
-
-    confounders = [Confounder.of(row, *pair) for row, pair in enumerate(zip(codings, usable, strict=True))]
-    given = [coding for coding in codings if coding.name in codebook.settings.cuts]
-    notes += [
+def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate], settings: Settings) -> Adjustment:
+    if not confounders:
+        return Adjustment(table.batches, "none", (), {}, dict.fromkeys(target.outcomes, NO_CONTROLS))
+    notes = [
         Caution(
-            f"The confounder {coding.name} was cut at {', '.join(coding.labels)}, as asked. Coarse bins can leave "
+            f"The confounder {one.name} was cut at {', '.join(one.coding.labels)}, as asked. Coarse bins can leave "
             "confounding behind; without cut points it is adjusted for more finely."
         )
-        for coding in given
+        for one in confounders
+        if one.name in settings.cuts
     ]
     with stage("Choosing strata"):
-        chosen = _by_crossing(codebook, batches, confounders, usable) or _by_score(codebook, batches, confounders)
-    return replace(chosen, notes=(*notes, *chosen.notes), names=tuple(coding.name for coding in codings))
-
-
-def _code(profile: Profile, cuts: Sequence[object] | None, forced: bool) -> Coding:
-    if cuts is not None and profile.distinct > 1:
-        return by_cuts(profile, cuts)
-    if profile.histogram and profile.distinct > FINEST_BINS and not forced:
-        return at_edges(profile, profile.histogram.fine_edges(FINEST_BINS))
-    if profile.distinct > MAX_DISTINCT:
-        raise InputError(
-            f"The confounder {profile.name!r} has over {MAX_DISTINCT:,} values, too many for exact strata. "
-            "Use automatic strata, or group its values."
-        )
-    return by_level(profile)
+        chosen = _by_crossing(table, target, confounders, settings.strata == "exact")
+        chosen = chosen or _by_score(table, target, confounders)
+    return replace(chosen, notes=(*notes, *chosen.notes), names=tuple(one.name for one in confounders))
 
 
 def _by_crossing(
-    codebook: Codebook, batches: Shards, confounders: list[Confounder], profiles: list[Profile]
+    table: EncodedTable, target: Target, confounders: Sequence[Covariate], forced: bool
 ) -> Adjustment | None:
-    rows, forced, bins = codebook.rows, codebook.settings.strata == "exact", bins_for(codebook.rows)
-    names = ", ".join(str(one.coding.name) for one in confounders)
-    pairs = list(zip(confounders, profiles, strict=True))
+    batches, rows, bins = table.batches, table.rows, bins_for(table.rows)
+    names = ", ".join(str(one.name) for one in confounders)
+    pairs = [(one, one.profile) for one in confounders]
     to_bin = [profile for one, profile in pairs if one.values is not None and one.coding.size > bins and not forced]
     attempts = [[_Part.of(*pair, None) for pair in pairs]] * all(one.distinct <= FINEST_BINS for one in to_bin)
     if to_bin and not (attempts and any(_may_be_codes(profile) for profile in to_bin)):
@@ -112,9 +93,12 @@ def _by_crossing(
                     f"Adjusted in {size:,} strata: the combinations of {names}, with {', '.join(coarse)} in bins. "
                     "The guarantee is as good as those bins."
                 )
-            stored = batches.map(partial(_with_strata, [crossing.strata], False))
-            strata = dict.fromkeys(codebook.target.outcomes, replace(crossing.strata, assign=partial(_stored, 0)))
-            return Adjustment(stored, "bins" if coarse else "exact", (note,), strata)
+            stored = batches.map(partial(_with_strata, [crossing.strata]))
+            strata = replace(crossing.strata, assign=partial(_stored, 0))
+            binned = [one for one, part in zip(confounders, parts, strict=True) if part.coding is not one.coding]
+            controls = dict.fromkeys(target.outcomes, within_strata(strata, binned))
+            kind = "bins" if coarse else "exact"
+            return Adjustment(stored, kind, (note,), dict.fromkeys(target.outcomes, strata), controls)
     if forced:
         raise InputError(
             f"{names} have more than {MAX_STRATA:,} combinations. Use automatic strata, or fewer confounders."
@@ -130,7 +114,7 @@ class _Part:
     strata: Strata
 
     @staticmethod
-    def of(one: Confounder, profile: Profile, bins: int | None) -> "_Part":
+    def of(one: Covariate, profile: Profile, bins: int | None) -> "_Part":
         coding, table = one.coding, np.arange(one.coding.size + 1)
         if bins and coding.edges is not None and coding.size > bins:
             last_codes = Histogram(table[:-1].astype(float), one.counts[:-1]).fine_edges(bins).astype(int)
@@ -148,24 +132,30 @@ def _may_be_codes(profile: Profile) -> bool:
     return profile.is_whole and CODES_OR_DAYS < profile.distinct <= profile.present / 3
 
 
-def _by_score(codebook: Codebook, batches: Shards, confounders: list[Confounder]) -> Adjustment:
-    outcomes, bins = codebook.target.outcomes, bins_for(codebook.rows)
+def _by_score(table: EncodedTable, target: Target, confounders: Sequence[Covariate]) -> Adjustment:
+    batches, outcomes, bins = table.batches, target.outcomes, bins_for(table.rows)
     with stage("Fitting a risk score"):
-        models = {outcome: fit(batches, confounders, partial(has_value, outcome)) for outcome in outcomes}
+        models = {outcome: fit(batches, confounders, target.response(outcome)) for outcome in outcomes}
         scores = [quantile_strata(batches, models[outcome], bins, "risk") for outcome in outcomes]
-    stored = batches.map(partial(_with_strata, scores, True))
+    stored = batches.map(partial(_with_strata, scores))
     strata = {outcome: replace(scores[row], assign=partial(_stored, row)) for row, outcome in enumerate(outcomes)}
     note = (
-        f"Adjusted in {scores[0].size:,} strata of a risk score, a model of {codebook.settings.target} on "
+        f"Adjusted in {scores[0].size:,} strata of a risk score, a model of {target.coding.name} on "
         f"{', '.join(str(one.coding.name) for one in confounders)}. The guarantee is as good as that score."
     )
+    controls = {outcome: of_model(model) for outcome, model in models.items()}
     return Adjustment(
-        stored, "score", (note,), strata, own_strata=partial(_with_propensity, stored, confounders, models, bins)
+        stored,
+        "score",
+        (note,),
+        strata,
+        controls,
+        own_strata=partial(_with_propensity, stored, confounders, models, bins),
     )
 
 
 def _with_propensity(
-    batches: Shards, confounders: list[Confounder], risks: dict[int, Model], bins: int, outcome: int, rule: Response
+    batches: Shards, confounders: Sequence[Covariate], risks: dict[int, Model], bins: int, outcome: int, rule: Response
 ) -> Strata:
     """Risk strata crossed with strata of the rule's own propensity: ten by twenty, or more with many rows."""
     scale = min(max(bins / 50, 1), 4) if bins >= 20 else bins / 20
@@ -177,7 +167,7 @@ def _with_propensity(
 
 
 def _recoded(row: int, table: np.ndarray, batch: Batch) -> np.ndarray:
-    return table.take(batch.confounders[row])
+    return table.take(batch.covariates[row])
 
 
 def _stored(row: int, batch: Batch) -> np.ndarray:
@@ -185,8 +175,6 @@ def _stored(row: int, batch: Batch) -> np.ndarray:
     return batch.strata[row]
 
 
-def _with_strata(strata: list[Strata], keep_confounders: bool, _: int, batch: Batch) -> Batch:
+def _with_strata(strata: list[Strata], _: int, batch: Batch) -> Batch:
     assigned = np.array([one.assign(batch) for one in strata], np.min_scalar_type(max(one.size for one in strata)))
-    return replace(
-        batch, strata=assigned, confounders=batch.confounders if keep_confounders else batch.confounders[:0].copy()
-    )
+    return replace(batch, strata=assigned)

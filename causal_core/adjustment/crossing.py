@@ -10,10 +10,10 @@ import pandas as pd
 
 from ..limits import MAX_STRATA
 from ..rules.language import Language
-from ..rules.tabulation import Strata
+from ..rules.strata import Strata
 from ..runtime.jit import Tiered
 from ..runtime.shards import Shards
-from ..table.encode import Batch
+from ..table.batch import Batch
 
 KEYS_PER_LINE = 64  # up to this many possible keys for each line, a table of them all is quicker than hashing
 

@@ -15,10 +15,9 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 from scipy.special import expit
 
-from ..rules.tabulation import Response
 from ..runtime.shards import Shards
 from ..runtime.threads import CORES, in_parallel, single_threaded_blas, slices
-from ..table.encode import Batch
+from ..table.batch import Batch, Response
 from .design import Design, Lookup, look_up
 
 PENALTY = 1.0
@@ -61,14 +60,14 @@ class Model:
 
     def score(self, batch: Batch) -> np.ndarray:
         """Each line's log-odds, rounded so that the order of a sum cannot move a line to another stratum."""
-        parts = [batch.confounders[:, part] for part in slices(len(batch.target), LINES_AT_ONCE)]
+        parts = [batch.covariates[:, part] for part in slices(len(batch.target), LINES_AT_ONCE)]
         with single_threaded_blas():
-            return np.concatenate(in_parallel(lambda codes: self._log_odds(codes, self.terms(codes)), parts)).round(5)
+            return np.concatenate(in_parallel(lambda codes: self.log_odds(codes, self.terms(codes)), parts)).round(5)
 
     def newton_sums(self, codes: np.ndarray, yes: np.ndarray, weights: np.ndarray) -> Sums:
         """The log-likelihood, its gradient, and the Hessian's blocks: terms², indicators × terms and indicators²."""
         terms = self.terms(codes)
-        log_odds = self._log_odds(codes, terms)
+        log_odds = self.log_odds(codes, terms)
         chance = expit(log_odds)
         residual, root = weights * (yes - chance), np.sqrt(weights * chance * (1 - chance))
         likelihood, gradient = weights @ (yes * log_odds - np.logaddexp(0, log_odds)), terms @ residual
@@ -90,7 +89,7 @@ class Model:
         First, for every product t of an atom or a parent with an atom: Σ t·residual, Σ t·variance and Σ t²·variance.
         Then, for each confounder: Σ residual and Σ variance by code.
         """
-        chance = expit(self._log_odds(codes, self.terms(codes)))
+        chance = expit(self.log_odds(codes, self.terms(codes)))
         residual, variance = weights * (yes - chance), weights * chance * (1 - chance)
         atoms = look_up(self.design.atoms, codes)
         left = np.vstack([atoms, *_multiplied(atoms, self.parents)])
@@ -105,7 +104,7 @@ class Model:
         rows, sizes = np.array(self.by_code).T
         return codes[rows] + (np.cumsum(sizes) - sizes)[:, None]
 
-    def _log_odds(self, codes: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    def log_odds(self, codes: np.ndarray, terms: np.ndarray) -> np.ndarray:
         intercepts = self.coefficients[len(terms) :][self._indicators(codes)].sum(axis=0) if self.by_code else 0
         return self.coefficients[: len(terms)] @ terms + intercepts
 
@@ -120,13 +119,11 @@ def total(batches: Shards, sums: Callable[..., Sums], response: Response) -> Sum
 
 def _over_lines(sums: Callable[..., Sums], response: Response, batch: Batch) -> Sums:
     answers = response(batch)
-    yes, weights = answers == 1, (answers < 2) * (1.0 if batch.weights is None else batch.weights)
+    yes, weights = answers == 1, (answers < 2) * (1.0 if batch.counts is None else batch.counts)
     parts = slices(len(answers), LINES_AT_ONCE)
 
     def share(first: int) -> Sums:
-        return reduce(
-            _add, (sums(batch.confounders[:, part], yes[part], weights[part]) for part in parts[first::CORES])
-        )
+        return reduce(_add, (sums(batch.covariates[:, part], yes[part], weights[part]) for part in parts[first::CORES]))
 
     with single_threaded_blas():
         return reduce(_add, in_parallel(share, range(min(CORES, len(parts)))))

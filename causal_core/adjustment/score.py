@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from ..rules.tabulation import Response, Strata
+from ..rules.strata import Strata
 from ..runtime.shards import Shards
 from ..runtime.threads import single_threaded_blas
-from ..table.encode import Batch
+from ..table.batch import Batch, Response
+from ..table.covariates import Covariate
 from ..table.profile import Histogram
-from .design import EVENTS_PER_TERM, Confounder, Lookup, design_for, step_after
+from .design import EVENTS_PER_TERM, Lookup, design_for, step_after
 from .model import PENALTY, Model, converge, total
 
 ROUNDS = 4
@@ -22,7 +23,7 @@ Z_FOR_LUMPS = 3.5
 
 
 @single_threaded_blas()
-def fit(batches: Shards, confounders: Sequence[Confounder], response: Response) -> Model:
+def fit(batches: Shards, confounders: Sequence[Covariate], response: Response) -> Model:
     no, yes = batches.total(partial(_tally, response))[:2]
     design = design_for(confounders, min(no, yes))
     start = np.zeros(1 + sum(len(table) for _, table in design.main))
@@ -54,7 +55,7 @@ def _is_lumpy(residual: np.ndarray, variance: np.ndarray) -> bool:
     return bool((residual**2 - variance).sum() > enough * np.sqrt((2 * variance**2 + variance).sum()))
 
 
-def _telling_step(one: Confounder, table: np.ndarray, residual: np.ndarray, variance: np.ndarray) -> list[Lookup]:
+def _telling_step(one: Covariate, table: np.ndarray, residual: np.ndarray, variance: np.ndarray) -> list[Lookup]:
     """The threshold, if there is one, where the response jumps in a way that a number's smooth terms cannot follow."""
     terms = np.vstack([np.ones(len(variance)), table])
     shared = np.cumsum(terms * variance, axis=1)[:, :-2]
@@ -85,7 +86,7 @@ def _telling_products(model: Model, sums: np.ndarray) -> list[tuple[int, ...]]:
 
 
 def _tally(response: Response, batch: Batch) -> np.ndarray:
-    return np.bincount(response(batch), batch.weights, 3).astype(float)
+    return np.bincount(response(batch), batch.counts, 3).astype(float)
 
 
 def quantile_strata(batches: Shards, model: Model, bins: int, name: str) -> Strata:
@@ -94,7 +95,7 @@ def quantile_strata(batches: Shards, model: Model, bins: int, name: str) -> Stra
 
 
 def _histogram(model: Model, batch: Batch) -> Histogram:
-    return Histogram.of(model.score(batch), batch.weights)
+    return Histogram.of(model.score(batch), batch.counts)
 
 
 def _bin(model: Model, edges: np.ndarray, batch: Batch) -> np.ndarray:

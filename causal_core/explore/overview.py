@@ -11,9 +11,10 @@ from ..errors import InputError
 from ..rules.language import rules_by_length
 from ..runtime.progress import each, stage
 from ..settings import Settings
+from ..table.codebook import make_codebook, read_counts
 from ..table.coding import with_order
 from ..table.copies import near_copies
-from ..table.encode import make_codebook, read_counts
+from ..table.encode import encode
 from ..table.profile import Profile
 from ..table.roles import (
     FEW_TARGET_NUMBERS,
@@ -102,7 +103,7 @@ def copies_of_target(frame: pd.DataFrame, target: Hashable, counts: Hashable | N
         )
     except InputError:
         return []  # the real run will say what is wrong
-    return near_copies(found.encode([]), found.target.coding, found.actionable)
+    return near_copies(encode(found).batches, found.target.coding, found.actionable)
 
 
 def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None = None) -> dict[str, Any]:

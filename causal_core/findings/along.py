@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from ..adjustment.crossing import by_rules
-from ..rules.tabulation import Response, Tabulation
+from ..rules.tabulation import Tabulation
 from ..runtime.jit import Tiered
-from ..table.encode import Batch
+from ..table.batch import Batch, Response
 
 
 def along(tabulation: Tabulation, finding: int, rules: np.ndarray) -> np.ndarray:

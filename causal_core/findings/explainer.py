@@ -9,8 +9,10 @@ import numpy as np
 from ..adjustment.crossing import by_rules
 from ..families.base import Case, Family
 from ..panels import NOT_FOLDED, Panel, judge
-from ..rules.tabulation import Response, Strata, Tabulation
+from ..rules.strata import Strata
+from ..rules.tabulation import Tabulation
 from ..runtime.progress import each, stage
+from ..table.batch import Response
 from .selection import Folded, fold
 from .strengths import Strengths
 

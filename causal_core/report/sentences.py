@@ -126,7 +126,7 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
             f"An effect of about {100 * best:.2g} points would have been detected four times in five{others}; "
             "a smaller one may well exist."
         )
-    tries = ["the exact family"] * (result.settings.family != "exact") + ["shorter rules"] * (
+    tries = ["the exact family"] * (result.settings.family not in ("auto", "exact")) + ["shorter rules"] * (
         result.search.language.lengths.max() > 1
     ).item()
     tries += ["fewer actionable columns"] * (len(result.search.language.columns) > 1) + [

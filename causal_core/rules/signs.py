@@ -15,11 +15,12 @@ from ..limits import MAX_SIGN_SUMS, refuse_above
 from ..runtime.progress import stage
 from ..runtime.shards import Shards
 from ..runtime.threads import in_parallel, slices
-from ..table.encode import Batch
+from ..table.batch import Batch, Response
 from . import cells
 from .bundles import Passes, Slab, plan_slabs
 from .language import ALWAYS
-from .tabulation import Response, Strata, Tabulation, layers
+from .strata import Strata
+from .tabulation import Tabulation, layers
 from .trial_vectors import LANES, aligned
 
 SUMS_PER_BLOCK = 4_000
@@ -156,7 +157,7 @@ def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sort
     layer = layers(batch, response, strata)
     order = np.argsort(layer, kind="stable")
     starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)))
-    weights = None if batch.weights is None else batch.weights[order]
+    weights = None if batch.counts is None else batch.counts[order]
     return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
 
 

@@ -10,34 +10,16 @@ import numpy as np
 from ..runtime.progress import each
 from ..runtime.shards import Shards
 from ..runtime.threads import in_parallel, slices
-from ..table.encode import Batch
+from ..table.batch import Batch, Response, has_value
 from .bitsets import count_rows
 from .language import Language, Terms
+from .strata import Strata
 from .tables import Sums, Tables, sums
 
 T = TypeVar("T")
-Response = Callable[[Batch], np.ndarray]  # for each line: 0 no, 1 yes, 2 unknown
 TABLES_PER_PASS = 8_000_000
 LIGHT_TABLES = 1_000_000  # so few may be counted in several batches at once
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
-
-
-@dataclass(frozen=True)
-class Strata:
-    size: int
-    assign: Callable[[Batch], np.ndarray]  # each line's stratum; `size` leaves the line out
-    describe: Callable[[int], str] = str
-
-
-def _all_together(batch: Batch) -> np.ndarray:
-    return np.zeros(len(batch.target), np.uint8)
-
-
-NO_STRATA = Strata(1, _all_together, lambda _: "all rows")
-
-
-def has_value(outcome: int, batch: Batch) -> np.ndarray:
-    return (batch.target == outcome).view(np.uint8)
 
 
 def layers(batch: Batch, response: Response, strata: Strata) -> np.ndarray:
@@ -117,7 +99,7 @@ def _count_batch(
     response: Response, strata: Strata, terms: Terms, rules: np.ndarray, dtype: type, batch: Batch
 ) -> np.ndarray:
     group = layers(batch, response, strata)
-    return count_rows(batch.actionable, batch.weights, group, 2 * strata.size, terms, rules, dtype)
+    return count_rows(batch.actionable, batch.counts, group, 2 * strata.size, terms, rules, dtype)
 
 
 def _join(parts: Sequence[Any]) -> Any:

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ..runtime.shards import Shards
+from .batch import Batch
 from .coding import Coding
-from .encode import Batch
 
 LINES_TO_LOOK_AT = 10_000  # of each batch
 MOSTLY = 0.75
@@ -26,6 +26,6 @@ def near_copies(batches: Shards, target: Coding, columns: Sequence[Coding]) -> l
 
 def _cross_tabulate(levels: int, values: int, batch: Batch) -> np.ndarray:
     some = slice(None, None, len(batch.target) // LINES_TO_LOOK_AT + 1)
-    weights = None if batch.weights is None else batch.weights[some]
+    weights = None if batch.counts is None else batch.counts[some]
     cells = batch.actionable[:, some].astype(np.intp) * values + batch.target[some]
     return np.array([np.bincount(row, weights, levels * values) for row in cells], float).reshape(-1, levels, values)

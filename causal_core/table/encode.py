@@ -1,4 +1,4 @@
-"""Two passes over the data: one to learn what the columns hold, one to turn them into codes."""
+"""The second pass over the data, which turns it into codes."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,135 +6,88 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..errors import Caution, InputError, require_columns
-from ..limits import MAX_TOTAL_COUNT, refuse_above
+from ..errors import Caution
 from ..runtime.progress import stage
 from ..runtime.shards import Shards
 from ..settings import Settings
-from .coding import Coding, with_order
+from .batch import Batch
+from .codebook import Codebook, Units, usable_rows
+from .coding import Coding
+from .copies import near_copies
+from .covariates import Covariate
 from .profile import Profile
-from .roles import Target, code_actionable, code_target, named_like_identifier, repeats_an_identifier
-from .sources import open_source
-from .values import as_names, as_numbers, kind_of, typed
+from .roles import Target, why_set_aside
+from .values import as_numbers
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Some lines of the encoded table. Arrays are columns × lines."""
+class EncodedTable:
+    """It holds codes only, so the user's table can be freed or edited."""
 
-    start: int  # the number of its first line in the whole table
-    target: np.ndarray
-    actionable: np.ndarray
-    confounders: np.ndarray
-    weights: np.ndarray | None  # how many rows each line stands for
-    strata: np.ndarray | None = None
-
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in vars(self).values() if isinstance(part, np.ndarray))
-
-
-@dataclass(frozen=True)
-class _Census:
-    profiles: dict[Hashable, Profile]
-    lines: list[int]  # kept, in each batch
-    without_target: int
-
-    def __add__(self, other: "_Census") -> "_Census":
-        profiles = {name: profile + other.profiles[name] for name, profile in self.profiles.items()}
-        return _Census(profiles, self.lines + other.lines, self.without_target + other.without_target)
-
-
-@dataclass(frozen=True)
-class Codebook:
-    """What the first pass settles: enough to count the rules before any long work starts."""
-
-    frames: Shards
-    settings: Settings
+    batches: Shards
     rows: int
-    lines: list[int]
-    target: Target
+    lines: tuple[int, ...]  # in each batch
+    target: Target  # as categories; `Target.in_own_units` gives the other view of a numeric one
     actionable: tuple[Coding, ...]
-    confounders: tuple[Profile, ...]
+    profiles: Mapping[Hashable, Profile]  # of the levers
+    confounders: tuple[Covariate, ...]
+    covariates: Mapping[Hashable, Covariate]  # the confounders, the numeric levers and any others that were asked for
+    units: Units | None
     notes: tuple[str, ...]
 
-    def encode(self, confounders: Sequence[Coding]) -> Shards:
-        starts = np.cumsum([0, *self.lines]).tolist()
-        with stage("Encoding the table"):
-            return self.frames.map(
-                partial(_encode, self.settings, self.target.coding, self.actionable, confounders, starts)
-            )
 
+def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
+    """`others` are columns without a role that some lever is to be adjusted for."""
+    settings, notes = codebook.settings, list(codebook.notes)
+    exact = settings.strata == "exact"
+    covariates: dict[Hashable, Covariate] = {}
+    for profile in (*codebook.confounders, *codebook.profile(others)):
+        cuts = settings.cuts.get(profile.name)
+        if reason := why_set_aside(profile, keep_identifier=exact or cuts is not None):
+            notes.append(Caution(f"The confounder {profile.name} was set aside: {reason}."))
+        else:
+            covariates[profile.name] = Covariate.of(len(covariates), profile, cuts, exact=exact)
+    confounders = tuple(one for name, one in covariates.items() if name in settings.confounders)
+    for lever in codebook.actionable:
+        profile = codebook.profiles[lever.name]
+        if profile.histogram and profile.distinct > lever.size:
+            covariates[lever.name] = Covariate.of(len(covariates), profile)
 
-def make_codebook(data: Any, settings: Settings) -> Codebook:
-    source = open_source(data)
-    require_columns(settings.named_columns, source.columns)
-    columns = list(source.columns)
-    identifiers = [name for name in columns if named_like_identifier(name) and columns.count(name) == 1]
-    names = list(dict.fromkeys([*settings.columns, *identifiers]))
-    with stage("Reading the table"):
-        census = source.frames(names).total(partial(_take_census, settings, names))
-    profiles = {
-        name: with_order(profile, settings.orders[name]) if name in settings.orders else profile
-        for name, profile in census.profiles.items()
-    }
-    rows = profiles[settings.target].present
-    if not rows:
-        cause = f"no row has a value of the target {settings.target!r}" if census.without_target else "it has no rows"
-        raise InputError(f"The table cannot be analysed: {cause}.")
-    refuse_above(MAX_TOTAL_COUNT, rows, "rows in all", f"Check the counts column {settings.counts!r}.")
-
-    target, notes = code_target(profiles[settings.target], settings.cuts.get(settings.target), settings.target_value)
-    if census.without_target:
-        notes.insert(0, f"Dropped {census.without_target:,} of the rows: they have no value of {settings.target}.")
-    actionable, reasons = [], []
-    for name in settings.actionable:
-        coding, said = code_actionable(profiles[name], settings.cuts.get(name))
-        reasons += said
-        if coding:
-            actionable.append(coding)
-            if coding.has_missing:
-                reasons.append(
-                    f"{name} is missing in {profiles[name].missing:,} of the rows; its rules leave them out."
-                )
-    if not actionable:
-        raise InputError(f"No actionable column can make rules. {' '.join(reasons)} Choose other columns.")
-    notes += reasons
+    starts, codings = np.cumsum([0, *codebook.lines]).tolist(), [one.coding for one in covariates.values()]
+    with stage("Encoding the table"):
+        frames = codebook.source.frames([*settings.columns, *others])
+        batches = frames.map(partial(_encode, settings, codebook.target, codebook.actionable, codings, starts))
     notes += [
-        Caution(
-            f"{name} looks like a repeated identifier ({profiles[name].distinct:,} values in {rows:,} rows). "
-            f"The guarantee needs independent rows: keep one row for each {name}."
-        )
-        for name in identifiers
-        if name in profiles and repeats_an_identifier(profiles[name])
+        Caution(f"{name} all but copies the target. If it is recorded after the outcome, leave it out.")
+        for name in near_copies(batches, codebook.target.coding, codebook.actionable)
     ]
-    confounders = tuple(profiles[name] for name in settings.confounders)
-    frames = source.frames(list(settings.columns))
-    return Codebook(frames, settings, rows, census.lines, target, tuple(actionable), confounders, tuple(notes))
-
-
-def _take_census(settings: Settings, names: list[Hashable], frame: Any) -> _Census:
-    columns, weights, without_target = _usable_rows(
-        settings, frame, [name for name in names if name != settings.counts]
+    return EncodedTable(
+        batches=batches,
+        rows=codebook.rows,
+        lines=tuple(codebook.lines),
+        target=codebook.target,
+        actionable=codebook.actionable,
+        profiles={lever.name: codebook.profiles[lever.name] for lever in codebook.actionable},
+        confounders=confounders,
+        covariates=covariates,
+        units=codebook.units,
+        notes=tuple(notes),
     )
-    as_names = {*settings.nominal, *settings.orders}
-    profiles = {name: Profile.of(name, column, weights, nominal=name in as_names) for name, column in columns.items()}
-    return _Census(profiles, [len(columns[settings.target])], without_target)
 
 
 def _encode(
     settings: Settings,
-    target: Coding,
+    target: Target,
     actionable: Sequence[Coding],
-    confounders: Sequence[Coding],
+    covariates: Sequence[Coding],
     starts: list[int],
     position: int,
     frame: Any,
 ) -> Batch:
-    columns, weights, _ = _usable_rows(settings, frame, [coding.name for coding in (target, *actionable, *confounders)])
-    lines = len(columns[target.name])
+    names = [coding.name for coding in (target.coding, *actionable, *covariates)]
+    columns, counts, _ = usable_rows(settings, frame, names)
+    lines = len(columns[settings.target])
 
     def codes(codings: Sequence[Coding], dtype: type) -> np.ndarray:
         block: np.ndarray = np.empty((len(codings), lines), dtype)
@@ -142,37 +95,11 @@ def _encode(
             row[:] = coding.encode(columns[coding.name])
         return block
 
-    outcome = codes([target], np.uint8)[0]
-    return Batch(starts[position], outcome, codes(actionable, np.uint8), codes(confounders, np.uint16), weights)
-
-
-def _usable_rows(
-    settings: Settings, frame: Mapping[Any, pd.Series], names: list[Hashable]
-) -> tuple[dict[Hashable, pd.Series], np.ndarray | None, int]:
-    """The named columns and the weights, without the lines that have no target or stand for no row."""
-    columns = {name: typed(frame[name]) for name in names}
-    target = columns[settings.target]
-    keep = as_names(target)[0] >= 0 if kind_of(target) == "name" else ~np.isnan(as_numbers(target))
-    weights = None if settings.counts is None else read_counts(settings.counts, frame[settings.counts])
-    without_target = int(np.count_nonzero(~keep) if weights is None else weights[~keep].sum())
-    if weights is not None:
-        keep &= weights > 0
-        weights = weights[keep]
-    if not keep.all():
-        columns = {name: column[keep] for name, column in columns.items()}
-    return columns, weights, without_target
-
-
-def read_counts(name: Hashable, column: pd.Series) -> np.ndarray:
-    column = typed(column)
-    if len(column) and kind_of(column) != "number":
-        raise InputError(f"The counts column {name!r} must hold numbers: how many rows each line stands for.")
-    counts = as_numbers(column)
-    wrong = ~((counts >= 0) & (counts <= MAX_TOTAL_COUNT) & (counts == np.floor(counts)))
-    if wrong.any():
-        found = counts[wrong][0]
-        cause = "a missing value" if np.isnan(found) else f"the {'negative ' if found < 0 else ''}value {found:g}"
-        raise InputError(
-            f"The counts column {name!r} has {cause}. Counts are whole numbers from 0 to {MAX_TOTAL_COUNT:,}."
-        )
-    return counts.astype(np.int64)
+    return Batch(
+        start=starts[position],
+        target=codes([target.coding], np.uint8)[0],
+        actionable=codes(actionable, np.uint8),
+        covariates=codes(covariates, np.uint16),
+        values=as_numbers(columns[settings.target]) if target.measured else None,
+        counts=counts,
+    )

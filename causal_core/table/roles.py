@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..limits import MAX_TARGET_VALUES
+from .batch import Response, has_value, own_value
 from .coding import Coding, at_edges, by_cuts, by_level, in_order, matching
 from .cuts import quantile_ranks
-from .profile import MAX_DISTINCT, Profile
+from .profile import MAX_DISTINCT, Histogram, Profile
 from .values import label
 
 FEW_LEVELS = 12  # up to here, every level makes rules, however rare
@@ -102,6 +104,14 @@ class Target:
     coding: Coding
     values: tuple[Any, ...]  # by code, as the result shows them
     in_use: tuple[int, ...]
+    measured: Histogram | None = None  # of a number that nobody asked to split
+    numeric: bool = False  # analysed in its own units; it then has one value, None
+
+    def in_own_units(self) -> "Target":
+        return replace(self, values=(None,), in_use=(0,), numeric=True) if self.measured else self
+
+    def response(self, outcome: int) -> Response:
+        return own_value if self.numeric else partial(has_value, outcome)
 
     @property
     def searched(self) -> list[Any]:
@@ -134,7 +144,8 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
             "or another target."
         )
     if wanted is None:
-        return Target(coding, values, tuple(range(len(values)))), notes
+        is_measured = cuts is None and coding.ordered and profile.kind == "number"
+        return Target(coding, values, tuple(range(len(values))), profile.histogram if is_measured else None), notes
     if not (found := matching(wanted, values)):
         shown = ", ".join(map(label, values[:12]))
         raise InputError(f"The target {name!r} has no value {wanted!r} (target_value). Its values are {shown}.")

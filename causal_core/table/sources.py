@@ -18,6 +18,7 @@ from .values import typed
 class Source:
     columns: Sequence[Hashable]
     frames: Callable[[list[Any]], Shards]  # of the given columns
+    notes: Sequence[str] = ()  # what the reader of a file has to say
 
 
 def open_source(data: Any) -> Source:
@@ -29,7 +30,7 @@ def open_source(data: Any) -> Source:
     if isinstance(data, str | os.PathLike):
         return open_source(open_stream(data))
     if isinstance(data, Stream):
-        return Source(data.columns, lambda names: LocalShards(lambda: _from_stream(data, names), None))
+        return Source(data.columns, lambda names: LocalShards(lambda: _from_stream(data, names), None), data.notes)
     if library == "polars" and hasattr(data, "collect_schema"):
         return Source(data.collect_schema().names(), lambda names: _from_polars(data.lazy().select(names)))
     if library.startswith("dask") and hasattr(data, "columns"):

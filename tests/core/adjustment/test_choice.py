@@ -6,11 +6,10 @@ from sklearn.linear_model import LogisticRegression
 
 from causal_core import InputError, discover
 from causal_core.adjustment import choose, score
-from causal_core.adjustment.design import Confounder
 from causal_core.examples import nhefs
 from causal_core.settings import Settings
-from causal_core.table.coding import by_level
-from causal_core.table.encode import make_codebook
+from causal_core.table.codebook import make_codebook
+from causal_core.table.encode import encode
 from tests import plain, scenarios
 
 
@@ -162,12 +161,11 @@ def test_the_fit_equals_scikit_learns():
     data, clinic = nhefs(), (np.arange(1629) % 130).astype(str)
     choices = data.choices | {"confounders": [*data.choices["confounders"], "clinic"]}
     found = make_codebook(data.frame.assign(clinic=clinic), Settings(**choices))
-    codings = [by_level(profile) for profile in found.confounders]
-    batches = found.encode(codings)
-    confounders = [Confounder.of(row, *pair) for row, pair in enumerate(zip(codings, found.confounders, strict=True))]
+    table = encode(found)
+    batches, confounders = table.batches, table.confounders
     model = score.fit(batches, confounders, lambda batch: batch.target)
     (batch,) = batches.pieces()
-    terms = np.hstack([model.terms(batch.confounders)[1:].T, 2 * pd.get_dummies(clinic)])
+    terms = np.hstack([model.terms(batch.covariates)[1:].T, 2 * pd.get_dummies(clinic)])
     reference = LogisticRegression(C=1 / score.PENALTY, solver="newton-cholesky", tol=1e-10).fit(terms, batch.target)
     assert model.score(batch) == pytest.approx(reference.decision_function(terms), abs=0.1)
 

@@ -1,0 +1,50 @@
+"""The robust score test of a difference in means, and the interval that agrees with it.
+
+With a = the treatment less its expectation and r = the outcome's residual, the score is T = Σ a·r. Under the
+hypothesis that the effect is θ, the residual is r − θ·x, so the score is a line in θ and each estimate of its variance
+is a parabola. The test takes the largest of several variances, since each of them alone fails on some tables.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+
+class Variance(NamedTuple):
+    """Of the score, if the effect is θ: at_zero + slope·θ + curvature·θ². Each part is a number or an array."""
+
+    at_zero: Any
+    slope: Any = 0.0
+    curvature: Any = 0.0
+
+    @staticmethod
+    def of_squares(yy: Any, xy: Any, xx: Any, factor: Any = 1.0) -> "Variance":
+        """factor · Σ (y − θx)², from the sums of squares and products."""
+        return Variance(factor * yy, -2 * factor * xy, factor * xx)
+
+    def at(self, effect: Any) -> Any:
+        return self.at_zero + effect * (self.slope + effect * self.curvature)
+
+
+def p_value(score: Any, variances: Sequence[Variance]) -> Any:
+    largest = np.max(np.broadcast_arrays(*(variance.at_zero for variance in variances)), axis=0)
+    return 2 * ndtr(-np.abs(score) / np.sqrt(np.where(largest > 0, largest, np.inf)))
+
+
+def limits(score: Any, information: Any, variances: Sequence[Variance], level: Any) -> tuple[Any, Any]:
+    """The least and the greatest effect that some variance does not reject. `information` is Σ a·x.
+
+    They are infinite where no effect is large enough to be rejected, as with a handful of units.
+    """
+    effect, squared = score / information, (ndtri(np.divide(level, 2)) / information) ** 2
+    below, above = [], []
+    for variance in variances:
+        # A move d from the estimate is not rejected while d² ≤ squared · variance(effect + d).
+        bend, tilt = 1 - squared * variance.curvature, squared * (variance.slope / 2 + effect * variance.curvature)
+        root = np.sqrt(np.maximum(tilt**2 + bend * squared * np.maximum(variance.at(effect), 0), 0))
+        bounded = np.where(bend > 0, bend, np.nan)
+        below.append(np.where(bend > 0, (tilt - root) / bounded, -np.inf))
+        above.append(np.where(bend > 0, (tilt + root) / bounded, np.inf))
+    return effect + np.min(np.broadcast_arrays(*below), axis=0), effect + np.max(np.broadcast_arrays(*above), axis=0)
