@@ -108,6 +108,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--skip-rows", type=int, metavar="N", help="lines above the header")
     add("--day-first", action="store_true", help="01/02/2024 is in February")
     add("--month-first", dest="day_first", action="store_false", help="01/02/2024 is in January")
+    add("--missing-values", nargs="*", metavar="CELL", help="the cells that count as missing, such as NA 999")
+    add("--missing-in", nargs="+", action="append", metavar=("COLUMN", "CELL"), help="the same for one column")
 
     add = analyze.add_argument_group("output").add_argument
     add("--format", choices=FORMATS, help="default: by the ending of --output, else table")
@@ -149,6 +151,10 @@ def _analyze(arguments: argparse.Namespace) -> None:
     if "target" not in choices:
         raise InputError("Name the column to explain with --target, or load saved settings with --settings.")
     reading = replace(saved.reading if saved else ReadOptions(), **_given(given, ReadOptions))
+    if "missing_in" in given:
+        if "missing_values" in given:
+            raise InputError("Give either --missing-values or --missing-in, not both.")
+        reading = replace(reading, missing_values={column: cells for column, *cells in given["missing_in"]})
 
     with _progress_bar():
         with stage("Opening the file"):

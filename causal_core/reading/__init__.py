@@ -1,6 +1,6 @@
 """Reads a table from delimited text, Excel, Parquet or Stata, as people and programs really save them.
 
-    source → format → header and body → survey of each column → conversion → frame or batches
+    source → format → header and body → tally of each column → conversion → frame or batches
 
 Reading a whole file is streaming it in one batch, so both give the same table. What the reader decided is told in
 notes; what it cannot decide raises an InputError that names the option which settles it.
@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from causal_core.reading.excel import list_sheets
+from causal_core.reading.files import FileLike, find_files
 from causal_core.reading.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
-from causal_core.reading.options import ReadOptions
-from causal_core.reading.source import FileLike, find_sources
-from causal_core.reading.stream import Stream, survey_table
+from causal_core.reading.options import MissingValues, ReadOptions
+from causal_core.reading.stream import Stream, settle_types
 from causal_core.reading.table import open_table
 
 __all__ = [
@@ -45,6 +45,7 @@ class Reading:
     options: ReadOptions  # as really used; None where the file gave no occasion to choose
     sheets: list[str]
     notes: list[str]
+    missing: dict[str, dict[str, int]]  # by column: the cells taken as missing though not empty, with their counts
 
 
 def read_table(
@@ -58,6 +59,7 @@ def read_table(
     header: bool | None = None,
     skip_rows: int | None = None,
     day_first: bool | None = None,
+    missing_values: MissingValues | None = None,
 ) -> pd.DataFrame:
     """Read a path, bytes or a binary file (whose file name is `name`). The options are those of ReadOptions."""
     options = ReadOptions(
@@ -68,6 +70,7 @@ def read_table(
         header=header,
         skip_rows=skip_rows,
         day_first=day_first,
+        missing_values=missing_values,
     )
     return read_file(source, name=name, options=options).frame
 
@@ -75,17 +78,17 @@ def read_table(
 def read_file(source: FileLike, *, name: str | None = None, options: ReadOptions = _AUTOMATIC) -> Reading:
     """Read a table like read_table, and tell how."""
     table = open_table(source, name, options, limited=True)
-    stream = survey_table(table, options)
+    stream = settle_types(table, options)
     (frame,) = stream.batches(stream.columns, rows=stream.rows)
-    return Reading(frame, table.first.format, stream.options, list(table.first.sheets), stream.notes)
+    return Reading(frame, table.first.format, stream.options, list(table.first.sheets), stream.notes, stream.missing)
 
 
 def open_stream(path: str | os.PathLike[str], *, options: ReadOptions = _AUTOMATIC) -> Stream:
     """Open a file, or a folder of them, of any length. This makes one pass over it, to settle the types."""
-    return survey_table(open_table(path, None, options, limited=False), options)
+    return settle_types(open_table(path, None, options, limited=False), options)
 
 
 def sheet_names(source: FileLike, name: str | None = None) -> list[str]:
     """The sheets of a workbook; none for any other file."""
-    sources, _ = find_sources(source, name)
+    sources, _ = find_files(source, name)
     return list_sheets(sources[0]) if sources[0].format() == "excel" else []

@@ -13,7 +13,8 @@ from causal_core.errors import InputError
 from causal_core.reading import cells
 from causal_core.reading.header import SAMPLE_ROWS, Layout, Row, figure_columns, is_figure, is_word
 from causal_core.reading.options import SET_DELIMITER, set_skip_rows
-from causal_core.reading.parts import Chunk, plural, quote
+from causal_core.reading.parts import Chunk, quote
+from causal_core.wording import plural
 
 MAX_FOOTER_ROWS = 50
 _TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt)\b.{0,20}", re.IGNORECASE)

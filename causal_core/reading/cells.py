@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 SPACES = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
-# Missing among numbers or dates. Among texts they are answers like any other.
+# Missing among numbers or dates. Among texts, most of them are answers like any other.
 MISSING_MARKERS = frozenset(
     {"na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "none", "null", "(null)", "nil", "missing", "unknown"}
     | {"?", "-", "--", "---", "–", "—", ".", "..", "...", "\\n"}
@@ -85,13 +85,13 @@ def read_numbers(texts: pa.Array, decimal: str) -> tuple[np.ndarray, set[str]]:
     numbers = _join(digits, part["exponent"]).cast(pa.float64()).to_numpy(zero_copy_only=False)
     sign = _join(part["open"], part["sign"], part["inner_sign"], part["close"])
     # Accountants write -3.50 as (3.50) or 3.50-. A bare (3) or 65- is more likely a label.
-    accounting = _is_in(sign, "()") | flags(pc.and_(pc.equal(sign, "-"), pc.equal(part["close"], "-")))
-    valid = _is_in(sign, "", "+", "-", "()") & np.isfinite(numbers)
+    accounting = is_in(sign, "()") | flags(pc.and_(pc.equal(sign, "-"), pc.equal(part["close"], "-")))
+    valid = is_in(sign, "", "+", "-", "()") & np.isfinite(numbers)
     valid &= ~(accounting & flags(pc.match_substring_regex(texts, r"^\(?\d+[-)]$")))
-    numbers = np.where(valid, np.where(_is_in(sign, "-", "()"), -numbers, numbers), np.nan)
+    numbers = np.where(valid, np.where(is_in(sign, "-", "()"), -numbers, numbers), np.nan)
     lower = pc.ascii_lower(texts)
-    numbers[_is_in(lower, "inf", "+inf", "infinity")] = np.inf
-    numbers[_is_in(lower, "-inf", "-infinity")] = -np.inf
+    numbers[is_in(lower, "inf", "+inf", "infinity")] = np.inf
+    numbers[is_in(lower, "-inf", "-infinity")] = -np.inf
     units = pc.utf8_trim(_join(part["currency"], part["unit"]), " ").filter(valid)
     return numbers, set(pc.unique(units).to_pylist())
 
@@ -142,7 +142,7 @@ def _assemble_dates(found: pa.StructArray) -> np.ndarray:
     year = np.where(short, year + np.where(year < 69, 2000, 1900), year)  # the POSIX convention
     month = pa.array(_MONTH_NAMES.values()).take(pc.index_in(part["month"], pa.array(list(_MONTH_NAMES))))
     hour = pc.utf8_lpad(part["hour"], 1, "0").cast(pa.int64()).to_numpy()
-    hour = np.where(_is_in(part["half"], ""), hour, hour % 12 + 12 * _is_in(part["half"], "pm"))
+    hour = np.where(is_in(part["half"], ""), hour, hour % 12 + 12 * is_in(part["half"], "pm"))
     rest = pc.if_else(pc.equal(part["rest"], ""), ":00", pc.utf8_slice_codeunits(part["rest"], 0, 13))
     zone = pc.replace_substring_regex(part["zone"], "z|utc", "Z")
     iso = _join(_pad(year, 4), "-", _pad(month, 2), "-", _pad(part["day"], 2), "T", _pad(hour, 2), rest, zone)
@@ -158,5 +158,5 @@ def _join(*texts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*texts, "")
 
 
-def _is_in(texts: pa.Array, *choices: str) -> np.ndarray:
-    return flags(pc.is_in(texts, pa.array(choices)))
+def is_in(texts: pa.Array, *choices: str) -> np.ndarray:
+    return flags(pc.is_in(texts, pa.array(choices, pa.string())))

@@ -15,10 +15,10 @@ import pyarrow as pa
 from causal_core.errors import InputError
 from causal_core.reading import limits
 from causal_core.reading.body import Block, body_chunks
+from causal_core.reading.files import KNOWN_FORMATS, DataFile
 from causal_core.reading.header import SAMPLE_ROWS, Layout, Row, find_layout, take_sample
 from causal_core.reading.options import SET_ENCODING, ReadOptions
-from causal_core.reading.parts import Part, quote
-from causal_core.reading.source import KNOWN_FORMATS, Source
+from causal_core.reading.parts import OpenedFile, quote
 
 BLOCK_LENGTH = 2**24  # characters
 _DELIMITERS = ",;\t|"
@@ -31,7 +31,7 @@ class Dialect:
     padded: bool  # spaces follow the delimiter, which pyarrow cannot skip
 
 
-def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Part:
+def open_delimited(source: DataFile, options: ReadOptions, *, limited: bool) -> OpenedFile:
     lines, size = _measure(source) if limited else (0, 0)
     encoding = options.encoding or _detect_encoding(source)
     skipped = options.skip_rows or 0
@@ -46,7 +46,7 @@ def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Pa
         words = dict.fromkeys(word for word in re.split(r'[\s,;"|]', start) if not word.isascii())
         examples = f", as in {quote(list(words)[:3])}" if words else ""
         notes.append(f"Read the text as {encoding}{examples}. Do letters look wrong? {SET_ENCODING}")
-    return Part(
+    return OpenedFile(
         format="delimited",
         names=layout.names,
         types=[None] * len(layout.names),
@@ -60,12 +60,12 @@ def open_delimited(source: Source, options: ReadOptions, *, limited: bool) -> Pa
     )
 
 
-def _byte_blocks(source: Source) -> Iterator[bytes]:
+def _byte_blocks(source: DataFile) -> Iterator[bytes]:
     with source.open() as file:
         yield from iter(lambda: file.read(2**20), b"")
 
 
-def _measure(source: Source) -> tuple[int, int]:
+def _measure(source: DataFile) -> tuple[int, int]:
     """Count lines and unpacked bytes, keeping neither, and stop as soon as a limit is passed."""
     limits.check_unpacked(source.size)
     feeds = returns = size = 0
@@ -79,7 +79,7 @@ def _measure(source: Source) -> tuple[int, int]:
     return max(feeds, returns), size
 
 
-def _detect_encoding(source: Source) -> str:
+def _detect_encoding(source: DataFile) -> str:
     # Only bytes outside plain ASCII tell encodings apart, and the first of them may come late.
     block = next((block for block in _byte_blocks(source) if not block.isascii() or b"\0" in block[:64]), None)
     if block is None:
@@ -100,7 +100,7 @@ def _detect_encoding(source: Source) -> str:
 
 
 @contextmanager
-def _open_text(source: Source, encoding: str, skipped: int) -> Iterator[TextIO]:
+def _open_text(source: DataFile, encoding: str, skipped: int) -> Iterator[TextIO]:
     """The text below the skipped lines, with every kind of line end turned into one."""
     with source.open() as file:
         text = io.TextIOWrapper(file, encoding="utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding)
@@ -130,7 +130,7 @@ def _read_lines(text: TextIO, length: int) -> str:
     return block + "\n" if block and not block.endswith("\n") else block
 
 
-def _detect_dialect(start: str, delimiter: str | None, source: Source) -> Dialect:
+def _detect_dialect(start: str, delimiter: str | None, source: DataFile) -> Dialect:
     if re.match(r'\s*(<\?xml|<!doctype|<html|<table|\[\s*\{|\{\s*")', start, re.IGNORECASE):
         raise InputError(f"{source.name!r} holds HTML, XML or JSON rather than delimited text. {KNOWN_FORMATS}")
     lines = [line for line in start.split("\n") if line.strip()][:60]
@@ -140,7 +140,7 @@ def _detect_dialect(start: str, delimiter: str | None, source: Source) -> Dialec
     return Dialect(delimiter, "\\" if escaped else None, padded=delimiter == " " or f'{delimiter} "' in start)
 
 
-def _detect_delimiter(lines: list[str], source: Source) -> str:
+def _detect_delimiter(lines: list[str], source: DataFile) -> str:
     if lines and (declared := re.fullmatch(rf"sep=([{_DELIMITERS}])\1*", lines[0])):  # Excel's convention
         return declared[1]
     unquoted = [re.sub(r'"[^"]*"', "_", line) for line in lines]
@@ -170,7 +170,7 @@ def _allow_row_names(layout: Layout, dialect: Dialect) -> Layout:
     return layout
 
 
-def _blocks(source: Source, encoding: str, dialect: Dialect, layout: Layout) -> Iterator[Block]:
+def _blocks(source: DataFile, encoding: str, dialect: Dialect, layout: Layout) -> Iterator[Block]:
     line = layout.first_line
     with _open_text(source, encoding, line - 1) as text:
         while lines := _read_lines(text, BLOCK_LENGTH):

@@ -11,20 +11,20 @@ from typing import Any
 from causal_core.errors import InputError
 from causal_core.reading import limits
 from causal_core.reading.body import Block, body_chunks
+from causal_core.reading.files import KNOWN_FORMATS, DataFile, failing_as
 from causal_core.reading.header import Row, find_layout, take_sample
 from causal_core.reading.options import SET_SHEET, ReadOptions
-from causal_core.reading.parts import NoRows, Part, quote
-from causal_core.reading.source import KNOWN_FORMATS, Source, failing_as
+from causal_core.reading.parts import NoRows, OpenedFile, quote
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
 
 
-def list_sheets(source: Source) -> list[str]:
+def list_sheets(source: DataFile) -> list[str]:
     with failing_as("Excel", source), source.open() as file:
         return _sheets(_workbook(file, source))
 
 
-def open_excel(source: Source, options: ReadOptions) -> Part:
+def open_excel(source: DataFile, options: ReadOptions) -> OpenedFile:
     with failing_as("Excel", source), source.open() as file:
         workbook = _workbook(file, source)
         _check_extents(file)
@@ -43,7 +43,7 @@ def open_excel(source: Source, options: ReadOptions) -> Part:
         return cover
 
 
-def _workbook(file: Any, source: Source) -> Any:
+def _workbook(file: Any, source: DataFile) -> Any:
     from python_calamine import CalamineWorkbook
 
     limits.check_unpacked(source.size)
@@ -96,7 +96,7 @@ def _choose(sheet: str | int, sheets: list[str]) -> str:
     raise InputError(f"The workbook has no sheet {sheet!r}. Its sheets are {quote(sheets, 20)}. {SET_SHEET}")
 
 
-def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOptions) -> Part:
+def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOptions) -> OpenedFile:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     decimal = options.decimal or "."
 
@@ -111,7 +111,7 @@ def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOption
     notes = []
     if options.sheet is None and len(sheets) > 1:
         notes.append(f"Read sheet {name!r}, and not {quote(other for other in sheets if other != name)}.")
-    return Part(
+    return OpenedFile(
         format="excel",
         names=layout.names,
         types=[None] * len(layout.names),

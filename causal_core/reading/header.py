@@ -9,7 +9,8 @@ from causal_core.errors import InputError
 from causal_core.reading import limits
 from causal_core.reading.cells import MISSING_MARKERS, SPACES
 from causal_core.reading.options import SET_NO_HEADER, ReadOptions, set_skip_rows
-from causal_core.reading.parts import NoRows, plural, quote
+from causal_core.reading.parts import NoRows, quote
+from causal_core.wording import plural
 
 SAMPLE_ROWS = 200
 

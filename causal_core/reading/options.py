@@ -1,21 +1,27 @@
 """What the user can say about a file, and how messages point to it."""
 
 import io
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 from causal_core.errors import InputError
 
-# Each way out is worded once, to suit the library, the command line and the page alike.
-SET_ENCODING = 'Set the encoding (encoding="cp1252" or --encoding cp1252, for instance).'
-SET_DELIMITER = 'set the delimiter (delimiter=";" or --delimiter ";", for instance)'
-SET_DECIMAL = 'Set the decimal mark to "." or "," (decimal= or --decimal).'
-SET_NO_HEADER = "say that there is no header (header=False or --no-header)"
-SET_DAY_FIRST = "Say whether the day comes first (day_first=True or False, --day-first or --month-first)."
-SET_SHEET = "Choose another sheet (sheet= or --sheet)."
+# Each way out is worded once, in plain words that suit the library, the command line and the page alike.
+SET_ENCODING = "Set the encoding."
+SET_DELIMITER = "set the delimiter"
+SET_DECIMAL = "Set the decimal mark to a point or a comma."
+SET_NO_HEADER = "say that there is no header"
+SET_DAY_FIRST = "Say whether the day or the month comes first."
+SET_SHEET = "Choose another sheet."
+SET_MISSING = "Is that wrong? Set the column's missing values."
+
+MissingValues = Sequence[str | float] | Mapping[str, Sequence[str | float]]
 
 
-def set_skip_rows(count: int | str = "N") -> str:
-    return f"give the number of lines above the header (skip_rows={count} or --skip-rows {count})"
+def set_skip_rows(count: int | None = None) -> str:
+    return "set the number of lines to skip above the header" + ("" if count is None else f" to {count}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +35,16 @@ class ReadOptions:
     header: bool | None = None  # False: the columns are named "column 1", "column 2", ...
     skip_rows: int | None = None  # lines above the header
     day_first: bool | None = None
+    missing_values: Any = None  # MissingValues, kept as a tuple of texts or a dict of such tuples by column
 
     def __post_init__(self) -> None:
         if self.delimiter in ("tab", r"\t"):  # a real tab is hard to type in a shell or a text box
             object.__setattr__(self, "delimiter", "\t")
+        if isinstance(self.missing_values, Mapping):
+            by_column = {str(name): _as_cells(listed) for name, listed in self.missing_values.items()}
+            object.__setattr__(self, "missing_values", by_column or None)
+        elif self.missing_values is not None:
+            object.__setattr__(self, "missing_values", _as_cells(self.missing_values))
         checks = {
             "sheet": (type(self.sheet) in (str, int), "a sheet's name or position"),
             "encoding": (_is_encoding(self.encoding), 'the name of an encoding, such as "utf-8" or "cp1252"'),
@@ -45,6 +57,16 @@ class ReadOptions:
         for option, (valid, expected) in checks.items():
             if getattr(self, option) is not None and not valid:
                 raise InputError(f"{option} must be {expected}, not {getattr(self, option)!r}.")
+
+
+def _as_cells(listed: Any) -> tuple[str, ...]:
+    values = list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str | bytes) else [listed]
+    if not all(isinstance(value, str | Real) for value in values):
+        raise InputError(
+            f"missing_values must be a list of texts or numbers, or such a list for each column, not {listed!r}."
+        )
+    texts = (value.strip() if isinstance(value, str) else str(value).removesuffix(".0") for value in values)
+    return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _is_encoding(name: str | None) -> bool:

@@ -6,15 +6,15 @@ import pyarrow as pa
 
 from causal_core.errors import InputError
 from causal_core.reading import limits
+from causal_core.reading.files import DataFile, failing_as
 from causal_core.reading.options import ReadOptions
-from causal_core.reading.parts import CHUNK_CELLS, Chunk, Part, quote
-from causal_core.reading.source import Source, failing_as
+from causal_core.reading.parts import CHUNK_CELLS, Chunk, OpenedFile, quote
 from causal_core.reading.typed import is_text, usable_type
 
 _LARGEST_DICTIONARY = 2**23  # bytes
 
 
-def open_parquet(source: Source) -> Part:
+def open_parquet(source: DataFile) -> OpenedFile:
     import pyarrow.parquet as pq
 
     with failing_as("Parquet", source), source.open() as file:
@@ -52,7 +52,7 @@ def open_parquet(source: Source) -> Part:
                         columns[name] = columns[name].cast(pa.string())
                 yield Chunk(list(columns.values()), batch.num_rows)
 
-    return Part(
+    return OpenedFile(
         format="parquet",
         names=names,
         types=[types[name] for name in names],

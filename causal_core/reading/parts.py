@@ -1,12 +1,13 @@
 """What every format hands to the clean-up: named columns, in chunks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from causal_core.errors import InputError
 from causal_core.reading.options import ReadOptions
+from causal_core.wording import listing
 
 CHUNK_CELLS = 4_000_000
 
@@ -25,7 +26,7 @@ class Chunk:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Part:
+class OpenedFile:
     """One opened file. A table is one part, or a folder's parts end to end."""
 
     format: str
@@ -34,6 +35,7 @@ class Part:
     chunks: Callable[[Sequence[int]], Iterator[Chunk]]  # given the positions of the wanted columns
     options: ReadOptions
     notes: Sequence[str] = ()
+    declared: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by position: cells the file calls missing
     sheets: Sequence[str] = ()
     rows: int = 0  # rows and unpacked bytes count towards the limits, and are not measured for a stream
     size: int = 0
@@ -41,9 +43,4 @@ class Part:
 
 def quote(texts: Iterable[object], most: int = 3) -> str:
     """A short list of the user's texts, for a message."""
-    shown = [repr(text if len(text) <= 60 else text[:59] + "…") for text in map(str, texts)]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return listing(texts, lambda text: repr(text if len(text) <= 60 else text[:59] + "…"), most)

@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.reading import limits
+from causal_core.reading.files import DataFile, failing_as
 from causal_core.reading.options import ReadOptions
-from causal_core.reading.parts import Chunk, Part, quote
-from causal_core.reading.source import Source, failing_as
+from causal_core.reading.parts import Chunk, OpenedFile, quote
 from causal_core.reading.typed import usable_type
 
 
-def open_stata(source: Source) -> Part:
+def open_stata(source: DataFile) -> OpenedFile:
     from pandas.io.stata import StataReader
 
     limits.check_unpacked(source.size)
@@ -34,7 +34,7 @@ def open_stata(source: Source) -> Part:
         yield Chunk([columns[position] for position in positions], len(frame))
 
     types = [usable_type(column.type) for column in columns]
-    return Part(format="stata", names=list(frame), types=types, chunks=chunks, options=ReadOptions(), notes=notes)
+    return OpenedFile(format="stata", names=list(frame), types=types, chunks=chunks, options=ReadOptions(), notes=notes)
 
 
 def _apply_labels(values: pd.Series, labels: dict[int, str]) -> tuple[pd.Series, str | None]:

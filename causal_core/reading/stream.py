@@ -8,12 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.errors import InputError, require_columns
-from causal_core.reading.columns import Column, proven_decimals, settle
+from causal_core.reading.columns import Conversion, proven_decimals, settle
+from causal_core.reading.missing import MissingRule
 from causal_core.reading.options import ReadOptions
-from causal_core.reading.survey import Survey
+from causal_core.reading.parts import quote
 from causal_core.reading.table import RawTable
-from causal_core.reading.typed import TypedSurvey, is_text
+from causal_core.reading.tally import TextTally
+from causal_core.reading.typed import TypedTally, is_text
 from causal_core.runtime.progress import each
+from causal_core.wording import plural
 
 Choice = TypeVar("Choice")
 
@@ -23,7 +26,7 @@ class Stream:
     """A table whose types are settled, and whose rows can be read any number of times."""
 
     _table: RawTable
-    _columns: dict[str, Column]
+    _columns: dict[str, Conversion]
     rows: int
     notes: list[str]
     options: ReadOptions
@@ -31,6 +34,11 @@ class Stream:
     @property
     def columns(self) -> list[str]:
         return list(self._columns)
+
+    @property
+    def missing(self) -> dict[str, dict[str, int]]:
+        """For each column that has any, the cells that were taken as missing though not empty, with their counts."""
+        return {name: dict(sorted(one.missing.items())) for name, one in self._columns.items() if one.missing}
 
     def batches(self, columns: Sequence[str], rows: int = 262_144) -> Iterator[pd.DataFrame]:
         """Frames of so many rows (the last may have fewer) that hold only these columns."""
@@ -67,44 +75,61 @@ class Stream:
         return pd.DataFrame(columns, index=index, copy=False)
 
 
-def survey_table(table: RawTable, options: ReadOptions) -> Stream:
+def settle_types(table: RawTable, options: ReadOptions) -> Stream:
     # Decimal commas are rare in a file that is split by commas, and in a sheet's text cells.
     expects_point = table.first.options.delimiter in (",", None)
-    surveys: dict[str, Survey | TypedSurvey] = {
-        name: Survey(options, keep_as_text=kind is not None, expects_point=expects_point)
+    if isinstance(options.missing_values, dict):
+        require_columns(options.missing_values, table.types)
+    rules = {name: MissingRule.of(name, options, table.declared(name)) for name in table.types}
+    tallies: dict[str, TextTally | TypedTally] = {
+        name: TextTally(options, rules[name], keep_as_text=kind is not None, expects_point=expects_point)
         if kind is None or is_text(kind)
-        else TypedSurvey(kind)
+        else TypedTally(kind, rules[name])
         for name, kind in table.types.items()
     }
-    texts = {name: survey for name, survey in surveys.items() if isinstance(survey, Survey)}
+    texts = {name: tally for name, tally in tallies.items() if isinstance(tally, TextTally)}
     # One column is read in any case, to count the rows.
-    needed = [name for name, one in surveys.items() if isinstance(one, Survey) or one.is_needed] or list(surveys)[:1]
+    needed = [name for name, one in tallies.items() if isinstance(one, TextTally) or one.is_needed] or list(tallies)[:1]
     rows, notes = 0, list(table.notes)
     for chunk in each(lambda chunk: chunk, table.chunks(needed), None):
         for name, values in zip(needed, chunk.columns, strict=True):
-            surveys[name].add(values)
+            tallies[name].add(values)
         rows += chunk.rows
         notes += chunk.notes
-    if not rows or not surveys:
+    if not rows or not tallies:
         raise InputError("The file has no rows of data. Check the export.")
     for text in texts.values():
         text.finish()
 
     decimals = proven_decimals(texts.values()) | ({"."} if expects_point else set())
     columns = {
-        name: settle(name, survey, decimals) if isinstance(survey, Survey) else survey.settle()
-        for name, survey in surveys.items()
+        name: settle(name, tally, decimals) if isinstance(tally, TextTally) else tally.settle()
+        for name, tally in tallies.items()
         if not (name in table.unnamed and name in texts and texts[name].blanks == rows)
     }
     if not columns:
         raise InputError("The file has no column with a name or a value. Check the export.")
     notes += [note for column in columns.values() for note in column.notes]
+    notes += _missing_notes(columns)
     used = replace(
         table.first.options,
+        missing_values=options.missing_values,
         decimal=options.decimal or _sole({column.decimal for column in columns.values()}),
         day_first=_sole({options.day_first} | {column.day_first for column in columns.values()}),
     )
     return Stream(table, columns, rows, list(dict.fromkeys(notes)), used)
+
+
+def _missing_notes(columns: dict[str, Conversion]) -> Iterator[str]:
+    """One note for all the columns that mark their missing values alike."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for name, column in columns.items():
+        if column.missing:
+            alike.setdefault(tuple(sorted(column.missing)), []).append(name)
+    for marks, names in alike.items():
+        count = sum(sum(columns[name].missing.values()) for name in names)
+        where = f"Column{'s' * (len(names) > 1)} {quote(names, 20)}"
+        yield f"{where}: read {plural(count, 'cell')} with {quote(marks, 6)} as missing."
 
 
 def _sole(choices: set[Choice | None]) -> Choice | None:

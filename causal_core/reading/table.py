@@ -10,23 +10,27 @@ from causal_core.errors import InputError
 from causal_core.reading import limits
 from causal_core.reading.delimited import open_delimited
 from causal_core.reading.excel import open_excel
+from causal_core.reading.files import DataFile, FileLike, find_files
 from causal_core.reading.options import ReadOptions
 from causal_core.reading.parquet import open_parquet
-from causal_core.reading.parts import Chunk, NoRows, Part, quote
-from causal_core.reading.source import FileLike, Source, find_sources
+from causal_core.reading.parts import Chunk, NoRows, OpenedFile, quote
 from causal_core.reading.stata import open_stata
 
 
 @dataclass(frozen=True)
 class RawTable:
-    parts: list[tuple[Source, Part]]
+    parts: list[tuple[DataFile, OpenedFile]]
     types: dict[str, pa.DataType | None]  # by final name, in order
     unnamed: set[str]
     notes: list[str]
 
     @property
-    def first(self) -> Part:
+    def first(self) -> OpenedFile:
         return self.parts[0][1]
+
+    def declared(self, name: str) -> Sequence[str]:
+        """The cells of a column that the file itself calls missing."""
+        return self.first.declared.get(self.first.names.index(name), ()) if name in self.first.names else ()
 
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
         for source, part in self.parts:
@@ -43,12 +47,12 @@ class RawTable:
             except InputError as error:
                 raise InputError(self._locate(str(error), source)) from error.__cause__
 
-    def _locate(self, message: str, source: Source) -> str:
+    def _locate(self, message: str, source: DataFile) -> str:
         return f"In {source.name!r}: {message}" if len(self.parts) > 1 else message
 
 
 def open_table(file: FileLike, name: str | None, options: ReadOptions, *, limited: bool) -> RawTable:
-    sources, notes = find_sources(file, name)
+    sources, notes = find_files(file, name)
     parts, unnamed = [], set()
     rows = size = 0
     for source in sources:
@@ -74,7 +78,7 @@ def open_table(file: FileLike, name: str | None, options: ReadOptions, *, limite
     return RawTable(parts, _common_types(parts), unnamed, notes)
 
 
-def _open_part(source: Source, options: ReadOptions, limited: bool) -> Part:
+def _open_part(source: DataFile, options: ReadOptions, limited: bool) -> OpenedFile:
     match source.format():
         case "parquet":
             return open_parquet(source)
@@ -104,7 +108,7 @@ def _unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(names), [f"Renamed columns that repeat a name: {quote(renamed, 10)}."] if renamed else []
 
 
-def _common_types(parts: list[tuple[Source, Part]]) -> dict[str, pa.DataType | None]:
+def _common_types(parts: list[tuple[DataFile, OpenedFile]]) -> dict[str, pa.DataType | None]:
     common: dict[str, pa.DataType | None] = {}
     first = parts[0][0].name
     for source, part in parts:

@@ -65,10 +65,8 @@ class Analysis:
         for name, value in (_changed(self.settings) | _changed(self.reading)).items():
             flag = "--" + name.replace("_", "-")
             if isinstance(value, dict):
-                flags += [
-                    [flag.removesuffix("s") if name == "orders" else flag, column, *items]
-                    for column, items in value.items()
-                ]
+                flag = {"orders": "--order", "missing_values": "--missing-in"}.get(name, flag)
+                flags += [[flag, column, *items] for column, items in value.items()]
             elif name in ("header", "day_first"):
                 flags.append([flag if value else "--no-header" if name == "header" else "--month-first"])
             else:

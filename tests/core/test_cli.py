@@ -101,6 +101,16 @@ def test_saved_settings_snippet_and_command_reproduce_a_result(run):
     assert_reproduces(run, analysis, "my file.tsv")
 
 
+@pytest.mark.parametrize("missing_values", [[], [-99, "b"], {"x": ["b"], "z": []}])
+def test_missing_values_survive_the_settings_file_snippet_and_command(run, missing_values):
+    cells = {"x": ["a", "b", "NA"] * 40, "z": [1, 2, -99, -99] * 30, "y": ["yes", "no", "no"] * 40}
+    pd.DataFrame(cells).to_csv("t.csv", index=False)
+    analysis = Analysis(Settings(target="y", actionable=("x", "z")), ReadOptions(missing_values=missing_values))
+    assert Analysis.from_json(analysis.to_json()) == analysis
+    assert "--missing-" in analysis.command("t.csv")
+    assert_reproduces(run, analysis, "t.csv")
+
+
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_names_stay_text_in_snippets_and_spreadsheets(run, name):
     awkward_table(name).to_parquet("t.parquet")

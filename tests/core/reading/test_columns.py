@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 from causal_core.errors import InputError
-from causal_core.reading import ReadOptions, read_file, read_table, survey
+from causal_core.reading import ReadOptions, read_file, read_table, tally
 
 NAN = math.nan
 
 
-@pytest.fixture(params=[survey.MAX_LEVELS, 1], ids=["few texts", "many texts"])
+@pytest.fixture(params=[tally.MAX_LEVELS, 1], ids=["few texts", "many texts"])
 def any_size(request, monkeypatch):
-    monkeypatch.setattr(survey, "MAX_LEVELS", request.param)
+    monkeypatch.setattr(tally, "MAX_LEVELS", request.param)
 
 
 def read(values, delimiter=";", **options):
@@ -65,8 +65,7 @@ def test_numbers(texts, numbers):
         (["13/02/2024", "02/13/2024"], "mixes day-first and month-first"),
         (["1/31/50", "2/1/51"], "no century"),
         (["2024-01-31", "2024-03-01", "2024-02-30"], "'2024-02-30'"),
-        (["NA", "EU", "None", "-"], ""),
-        (["None", "NA"], ""),
+        (["EU", "None", "-", "unknown"], ""),
         (["18-24", "25-34", "65+"], ""),
     ],
 )
@@ -97,7 +96,7 @@ def test_dates(texts, options, dates):
 @pytest.mark.parametrize("mark", ".,")
 def test_decimals_or_thousands(mark):
     texts, other = [f"1{mark}234", "5"], ",."[mark == ","]
-    with pytest.raises(InputError, match=f"column 'x', '1{mark}234' could .*--decimal"):
+    with pytest.raises(InputError, match=f"column 'x', '1{mark}234' could .*Set the decimal mark"):
         read(texts)
     assert read(texts, decimal=mark)[0].tolist() == [1.234, 5]
     assert read(texts, decimal=other)[0].tolist() == [1234, 5]
@@ -127,4 +126,4 @@ def test_genotypes_are_not_merged():
 
 
 def test_missing_markers_are_counted_in_a_note():
-    assert "read 3 cells with '?', 'None' as missing" in read(["1", "None", "None", "?"])[1]
+    assert "read 3 cells with '?' and 'None' as missing" in read(["1", "None", "None", "?"])[1]

@@ -141,7 +141,7 @@ def test_header_or_data(text, names, rows):
 
 def test_a_doubtful_header_is_left_to_the_user():
     text = b"Ann,12,3.5\nBo,15,2.5\nCy,11,4.5\n"
-    with pytest.raises(InputError, match=r"Line 1 \('Ann'.*--no-header.*--skip-rows 0"):
+    with pytest.raises(InputError, match=r"Line 1 \('Ann'.*no header.*above the header to 0"):
         read_table(text)
     assert read_table(text, header=False)["column 2"].tolist() == [12, 15, 11]
     assert list(read_table(text, skip_rows=0)) == ["Ann", "12", "3.5"]
@@ -195,7 +195,7 @@ def test_a_broken_file_is_refused_with_its_cause(content, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"encoding": "utf-8"}, "not utf-8 text near .*--encoding"),
+        ({"encoding": "utf-8"}, "not utf-8 text near .*Set the encoding"),
         ({"encoding": "klingon"}, "encoding must be"),
         ({"delimiter": ";;"}, "delimiter must be"),
         ({"decimal": "'"}, "decimal must be"),

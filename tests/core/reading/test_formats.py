@@ -58,10 +58,10 @@ def test_choice_of_sheet():
     content = workbook(blank=[], first=[["a"], [1]], second=[["b"], [2]])
     reading = read_file(content)
     assert reading.sheets == sheet_names(content) == ["blank", "first", "second"]
-    assert reading.notes == ["Read sheet 'first', and not 'blank', 'second'."]
+    assert reading.notes == ["Read sheet 'first', and not 'blank' and 'second'."]
     for sheet in ("second", 2):
         assert read_file(content, options=ReadOptions(sheet=sheet)).frame.to_dict("list") == {"b": [2]}
-    with pytest.raises(InputError, match=r"no sheet 'third'\. Its sheets are 'blank', 'first', 'second'"):
+    with pytest.raises(InputError, match=r"no sheet 'third'\. Its sheets are 'blank', 'first' and 'second'"):
         read_table(content, sheet="third")
     assert sheet_names(b"a,b\n1,2\n") == []
 

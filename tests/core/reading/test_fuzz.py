@@ -77,7 +77,7 @@ def test_damaged_binary_files():
 
 
 def test_a_well_formed_table_loses_nothing():
-    words = ["red", "NA", "None", "a,b", "c;d", "e|f", 'say "hi"', "two\nlines", "é", "Total", "x: y", "=1+1"]
+    words = ["red", "nil", "None", "a,b", "c;d", "e|f", 'say "hi"', "two\nlines", "é", "Total", "x: y", "=1+1"]
     for seed in range(ROUNDS // 3):
         rng = random.Random(seed)
         rows = rng.randint(3, 30)

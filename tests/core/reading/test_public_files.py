@@ -47,7 +47,11 @@ def test_known_values():
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("real/nhefs.csv", {}), ("real/rhc.csv", {}), ("messy/AirQualityUCI.csv", {"sep": ";", "decimal": ","})],
+    [
+        ("real/nhefs.csv", {}),
+        ("real/rhc.csv", {}),
+        ("messy/AirQualityUCI.csv", {"sep": ";", "decimal": ",", "na_values": [-200]}),
+    ],
 )
 def test_numbers_agree_with_pandas(name, options):
     theirs = pd.read_csv(DATA / name, **options).dropna(how="all")

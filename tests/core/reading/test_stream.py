@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from causal_core.errors import InputError
-from causal_core.reading import delimited, open_stream, parquet, read_table, survey
+from causal_core.reading import delimited, open_stream, parquet, read_table, tally
 
 ROWS = 600
 
@@ -17,7 +17,7 @@ ROWS = 600
 def small_chunks(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_LENGTH", 4000)
     monkeypatch.setattr(parquet, "CHUNK_CELLS", 1000)
-    monkeypatch.setattr(survey, "MAX_LEVELS", 100)
+    monkeypatch.setattr(tally, "MAX_LEVELS", 100)
 
 
 def streamed(path, columns=None):
@@ -95,7 +95,7 @@ def test_a_folder_of_text_files(tmp_path):
     (tmp_path / "3.csv").write_text("x,y\n")
     assert streamed(tmp_path).to_dict("list") == {"x": [1, 2, 3.5], "y": ["a", "b", "c"]}
     (tmp_path / "4.csv").write_text("x,z\n1,a\n")
-    with pytest.raises(InputError, match=r"'4\.csv' and '1\.csv' differ in their columns: 'y', 'z'"):
+    with pytest.raises(InputError, match=r"'4\.csv' and '1\.csv' differ in their columns: 'y' and 'z'"):
         open_stream(tmp_path)
 
 

@@ -1,5 +1,6 @@
 """The first pass over a text column: gather, in bounded memory, the evidence that settles its type."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causal_core.reading import cells
+from causal_core.reading.missing import NON_ANSWERS, Extremes, MissingRule
 from causal_core.reading.options import ReadOptions
 
 MAX_LEVELS = 10_000  # with more distinct texts than this, a column is not made of categories
@@ -36,22 +38,23 @@ class Rivals(Generic[Way]):
         return read[0] | read[-1]
 
 
-class Survey:
+class TextTally:
     """Counts a column's distinct texts and examines each once. Past MAX_LEVELS it examines chunks as they come."""
 
-    def __init__(self, options: ReadOptions, *, keep_as_text: bool, expects_point: bool) -> None:
+    def __init__(self, options: ReadOptions, rule: MissingRule, *, keep_as_text: bool, expects_point: bool) -> None:
+        self.rule = rule
         self.expects_point = expects_point
         self.keep_as_text = keep_as_text
         self.texts: pa.Array | None = pa.array([], pa.string())  # distinct and as written; None once too many
         self.counts = np.zeros(0, np.int64)
         self.rows = 0
         self.blanks = 0
-        self.marker_rows = 0
-        self.markers: set[str] = set()
+        self.markers: Counter[str] = Counter()  # the texts that are missing if the rest are numbers or dates
         self.stray_rows = 0  # neither number, date nor marker
         self.strays: list[str] = []
 
         self.numbers = Rivals((options.decimal,) if options.decimal else (".", ","))
+        self.extremes = {mark: Extremes(rule) for mark in self.numbers.ways}
         self.fractional: set[str] = set()  # the decimal marks under which some number is not whole
         self.has_share = False  # some number without a unit lies between 0 and 1
         self.units: set[str] = set()
@@ -82,22 +85,25 @@ class Survey:
         if self.texts is not None:
             self._examine(self.texts, self.counts)
 
+    def is_marker(self, texts: pa.Array) -> np.ndarray:
+        listed = cells.is_in(texts, *self.rule.listed)
+        return listed | cells.is_marker(texts) if self.rule.markers else listed
+
     def _examine(self, texts: pa.Array, counts: np.ndarray) -> None:
-        clearly_text = self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows
-        if self.keep_as_text or clearly_text or not len(texts):
+        if self.keep_as_text or self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows:
+            texts = pc.utf8_trim(texts.cast(pa.string()), cells.SPACES)
+            self._add_markers(texts, counts, cells.is_in(texts, *self.rule.listed, *NON_ANSWERS))
             return
-        if self.expects_point and cells.holds(texts, ","):
-            self.comma_rows += int(counts[cells.flags(pc.match_substring(texts, ","))].sum())
-        if self._add_plain_numbers(texts, counts):
+        if not self.rule.listed and self._add_plain_numbers(texts, counts):
             return
         texts = cells.tidy(texts)
-        blank, marker = cells.flags(texts.is_null()), cells.is_marker(texts)
+        blank, marker = cells.flags(texts.is_null()), self.is_marker(texts)
         self.blanks += int(counts[blank].sum())
-        self.marker_rows += int(counts[marker].sum())
-        self.markers.update(pc.unique(texts.filter(marker)).to_pylist())
+        self._add_markers(texts, counts, marker)
         texts, counts = texts.filter(~blank & ~marker), counts[~blank & ~marker]
         if not len(texts) or self._add_plain_numbers(texts, counts):
             return
+        self._count_commas(texts, counts)
         if pc.any(pc.match_substring_regex(texts, r"(?i)\d|^[-+]?inf")).as_py():
             for take in (self._add_numbers, self._add_dates):
                 if len(texts):
@@ -105,6 +111,15 @@ class Survey:
                     texts, counts = texts.filter(left), counts[left]
         self.stray_rows += int(counts.sum())
         self.strays = list(dict.fromkeys(self.strays + pc.unique(texts)[:3].to_pylist()))[:3]
+
+    def _add_markers(self, texts: pa.Array, counts: np.ndarray, marker: np.ndarray) -> None:
+        found = texts.filter(marker).dictionary_encode()
+        totals = np.bincount(found.indices.to_numpy(), counts[marker]).astype(np.int64)
+        self.markers.update(dict(zip(found.dictionary.to_pylist(), totals.tolist(), strict=True)))
+
+    def _count_commas(self, texts: pa.Array, counts: np.ndarray) -> None:
+        if self.expects_point and cells.holds(texts, ","):
+            self.comma_rows += int(counts[cells.flags(pc.match_substring(texts, ","))].sum())
 
     def _add_plain_numbers(self, texts: pa.Array, counts: np.ndarray) -> bool:
         """The quick way, for numbers as programs write them, unless they leave the decimal mark in doubt."""
@@ -117,7 +132,8 @@ class Survey:
                     return False
                 evidence.proof[mark] = example
             evidence.rows += int(counts.sum())
-            self._describe(texts, numbers, {""}, marks=evidence.ways)
+            self._count_commas(texts, counts)
+            self._describe(texts, counts, numbers, {""}, marks=evidence.ways)
             return True
         return False
 
@@ -125,11 +141,15 @@ class Survey:
         readings = []
         for mark in self.numbers.ways:
             numbers, units = cells.read_numbers(texts, mark)
-            self._describe(texts, numbers, units, marks=(mark,))
+            self._describe(texts, counts, numbers, units, marks=(mark,))
             readings.append(numbers)
         return self.numbers.add(texts, counts, readings)
 
-    def _describe(self, texts: pa.Array, numbers: np.ndarray, units: set[str], marks: tuple[str, ...]) -> None:
+    def _describe(
+        self, texts: pa.Array, counts: np.ndarray, numbers: np.ndarray, units: set[str], marks: tuple[str, ...]
+    ) -> None:
+        for mark in marks:
+            self.extremes[mark].add(numbers, counts)
         self.units = set(sorted(self.units | units)[:4])
         self.code = self.code or _first(texts, cells.is_code(texts, numbers))
         if ((numbers > np.floor(numbers)) | (np.abs(numbers) >= 2**53)).any():

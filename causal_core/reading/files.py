@@ -25,7 +25,7 @@ KNOWN_FORMATS = "Save the table as CSV, Excel (.xlsx), Parquet or Stata."
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFile:
     """One file, which can be opened again and again."""
 
     name: str
@@ -65,7 +65,7 @@ class Source:
 
 
 @contextmanager
-def failing_as(kind: str, source: Source) -> Iterator[None]:
+def failing_as(kind: str, source: DataFile) -> Iterator[None]:
     """Parsers of binary formats raise all sorts of errors on a damaged file. Users get one."""
     try:
         yield
@@ -77,14 +77,14 @@ def failing_as(kind: str, source: Source) -> Iterator[None]:
         raise _unreadable(source, kind, error) from error
 
 
-def _unreadable(source: Source, kind: str, error: BaseException) -> InputError:
+def _unreadable(source: DataFile, kind: str, error: BaseException) -> InputError:
     return InputError(
         f"{source.name!r} cannot be read as {kind} ({str(error).strip()[:200]}). "
         "It may be damaged, cut short or protected: save it again."
     )
 
 
-def find_sources(file: FileLike, name: str | None) -> tuple[list[Source], list[str]]:
+def find_files(file: FileLike, name: str | None) -> tuple[list[DataFile], list[str]]:
     """The files that make up the table, and notes on those left out."""
     if not isinstance(file, str | os.PathLike):
         return [_upload(file, name)], []
@@ -94,10 +94,10 @@ def find_sources(file: FileLike, name: str | None) -> tuple[list[Source], list[s
     if not os.path.isfile(path):
         advice = "Addresses are not fetched: download the file first." if "://" in str(file) else "Check the path."
         raise InputError(f"There is no file {str(file)[:300]!r}. {advice}")
-    return [Source(name or path.name, path)], []
+    return [DataFile(name or path.name, path)], []
 
 
-def _upload(file: Any, name: str | None) -> Source:
+def _upload(file: Any, name: str | None) -> DataFile:
     content: object = file
     if isinstance(file, io.BytesIO):
         content = file.getvalue()  # shares the bytes, wherever an earlier read left off
@@ -109,10 +109,10 @@ def _upload(file: Any, name: str | None) -> Source:
     if not isinstance(content, bytes | bytearray | memoryview):
         raise InputError(f"Give a path, bytes or a file opened in binary mode, not a {type(file).__name__}.")
     limits.check_upload(len(content))
-    return Source(name or os.path.basename(str(getattr(file, "name", "the file"))), bytes(content))
+    return DataFile(name or os.path.basename(str(getattr(file, "name", "the file"))), bytes(content))
 
 
-def _folder(folder: Path) -> tuple[list[Source], list[str]]:
+def _folder(folder: Path) -> tuple[list[DataFile], list[str]]:
     sources, others = [], []
     for path in sorted(folder.rglob("*")):
         inner = path.relative_to(folder)
@@ -120,7 +120,7 @@ def _folder(folder: Path) -> tuple[list[Source], list[str]]:
             continue  # hidden files, and markers such as _SUCCESS
         pairs = (map(unquote, step.split("=", 1)) for step in inner.parts[:-1] if "=" in step)
         partition = {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
-        source = Source(inner.as_posix(), path, partition)
+        source = DataFile(inner.as_posix(), path, partition)
         if source.suffix in _PART_SUFFIXES and source.size:
             sources.append(source)
         else:
