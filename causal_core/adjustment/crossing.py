@@ -14,8 +14,7 @@ from ..rules.strata import Strata
 from ..runtime.jit import Tiered
 from ..runtime.shards import Shards
 from ..table.batch import Batch
-
-KEYS_PER_LINE = 64  # up to this many possible keys for each line, a table of them all is quicker than hashing
+from ..table.keys import mixed_radix, occurring, positions
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,7 @@ class Crossing:
         return pd.Index(self.keys)
 
     def _assign(self, batch: Batch) -> np.ndarray:
-        keys, absent = _keys(self.parts, batch), len(self.keys)
-        if (span := _span(self.parts)) <= KEYS_PER_LINE * len(keys):
-            table = np.full(span, absent, np.min_scalar_type(absent))
-            table[self.keys] = np.arange(absent)
-            return table.take(keys)
-        return self._index.get_indexer(keys) % (absent + 1)
+        return positions(_keys(self.parts, batch), self._index, _span(self.parts))
 
 
 def cross(batches: Shards, parts: Sequence[Strata]) -> Crossing | None:
@@ -57,20 +51,11 @@ def _span(parts: Sequence[Strata]) -> int:
 
 
 def _keys(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
-    keys = parts[0].assign(batch).astype(np.int64)
-    for part in parts[1:]:
-        keys *= part.size
-        keys += part.assign(batch)
-    return keys
+    return mixed_radix((part.assign(batch), part.size) for part in parts)
 
 
 def _occurring(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
-    keys = _keys(parts, batch)
-    if _span(parts) > KEYS_PER_LINE * len(keys):
-        return np.sort(pd.unique(keys))
-    seen = np.zeros(_span(parts), bool)
-    seen[keys] = True
-    return np.flatnonzero(seen)
+    return occurring(_keys(parts, batch), _span(parts))
 
 
 def _union(left: np.ndarray, right: np.ndarray) -> np.ndarray:

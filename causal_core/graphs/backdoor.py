@@ -21,7 +21,7 @@ class BackDoor:
     def __init__(self, graph: "nx.DiGraph", lever: Hashable, target: Hashable) -> None:
         self.graph, self.lever, self.target = graph, lever, target
         self.descendants = with_descendants(graph, [lever]) - {lever}
-        self.selection = selection_nodes(graph)
+        self.selection = selection_nodes(graph.edges)
         causal = self.descendants & with_ancestors(graph, [target])
         self.distorting = self.selection & with_descendants(graph, causal)  # selection that no set makes up for
         # Every path that is left from the lever to the target must be blocked. Of the arrows that leave the lever,

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.graphs.columns import Column, Sample
-from causal_core.graphs.contingency import Coded, Tables, cross
-from causal_core.graphs.dag import in_words
-from causal_core.graphs.outcome import Independence, Outcome, untestable
+from causal_core.graphs.claims import Independence, Significance, untestable
+from causal_core.graphs.columns import CodedColumn, CodedRows
+from causal_core.graphs.contingency import ContingencyTables, cross
+from causal_core.table.keys import Coded
+from causal_core.wording import listing
 
 MAX_EXACT_VALUES = 20  # a numeric column with more values is binned
 MAX_NAMED_LEVELS = 1_000
@@ -28,11 +29,11 @@ _LEAK_FACTOR = 12
 @dataclass(frozen=True, eq=False)
 class _Strata:
     coded: Coded
-    binned: Sequence[Column] = ()
+    binned: Sequence[CodedColumn] = ()
     bins: int = 0
 
 
-def chi_square_test(sample: Sample, claim: Independence, *, likelihood_ratio: bool) -> Outcome:
+def chi_square_test(sample: CodedRows, claim: Independence, *, likelihood_ratio: bool) -> Significance:
     (x, y, *given), weights = sample.complete_rows([claim.x, claim.y, *claim.given])
     rows = weights.sum()
     if rows == 0:
@@ -45,7 +46,7 @@ def chi_square_test(sample: Sample, claim: Independence, *, likelihood_ratio: bo
         return untestable(f"There are too few rows to hold {_names(given)} fixed. Try Fisher's z.", rows=rows)
 
     x_coded, y_coded = _tested(x, weights), _tested(y, weights)
-    tables = Tables(x_coded, y_coded, strata.coded, weights)
+    tables = ContingencyTables(x_coded, y_coded, strata.coded, weights)
     dof, variance = int(tables.dof.sum()), tables.pearson_variance.sum()
     if dof == 0:
         where = f" among rows that agree on {_names(given)}" if given else ""
@@ -72,29 +73,29 @@ def chi_square_test(sample: Sample, claim: Independence, *, likelihood_ratio: bo
                 why = f"{strata.bins} bins of {_names(strata.binned)} are too coarse to trust a dependence this weak."
                 return untestable(f"{why} Try Fisher's z.", rows=rows)
             p_value = guarded
-    return Outcome(statistic, dof, p_value, int(rows), tuple(notes))
+    return Significance(statistic, dof, p_value, int(rows), tuple(notes))
 
 
-def is_many_valued(column: Column) -> bool:
+def is_many_valued(column: CodedColumn) -> bool:
     return column.numbers is not None and column.levels > MAX_EXACT_VALUES
 
 
-def _ranks(column: Column, weights: np.ndarray) -> np.ndarray:
+def _ranks(column: CodedColumn, weights: np.ndarray) -> np.ndarray:
     """Each line's rank, between 0 and 1. Equal values share the middle of their ranks."""
     totals = np.bincount(column.codes, weights)
     return ((np.cumsum(totals) - totals / 2) / totals.sum())[column.codes]
 
 
-def _binned(column: Column, weights: np.ndarray, bins: int) -> Coded:
+def _binned(column: CodedColumn, weights: np.ndarray, bins: int) -> Coded:
     return (_ranks(column, weights) * bins).astype(np.intp), bins
 
 
-def _tested(column: Column, weights: np.ndarray) -> Coded:
+def _tested(column: CodedColumn, weights: np.ndarray) -> Coded:
     """Coarse bins are safe here: if x is independent of y, so is any summary of x."""
     return _binned(column, weights, _TESTED_BINS) if is_many_valued(column) else (column.codes, column.levels)
 
 
-def _stratify(given: list[Column], weights: np.ndarray) -> _Strata:
+def _stratify(given: list[CodedColumn], weights: np.ndarray) -> _Strata:
     """Cross the given columns, with the many-valued ones binned as finely as the rows allow."""
     exact = cross(((column.codes, column.levels) for column in given if not is_many_valued(column)), len(weights))
     numeric = [column for column in given if is_many_valued(column)]
@@ -121,21 +122,21 @@ def _leak(x: Coded, y: Coded, strata: _Strata, weights: np.ndarray) -> float:
         middle = np.bincount(stratum, weights * ranks, size) / rows
         half = (ranks > middle[stratum] + 1e-9).astype(np.intp)
         for share, tested in zip(explained, (x, y), strict=True):
-            tables = Tables(tested, (half, 2), strata.coded, weights)
+            tables = ContingencyTables(tested, (half, 2), strata.coded, weights)
             share += (tables.pearson - tables.pearson_mean) / rows
     by_stratum = np.sum(rows * explained[0] * explained[1])  # sees a leak that sits in the widest bins
     pooled = np.prod(np.maximum(explained @ rows, 0)) / rows.sum()  # is steadier where the strata are thin
     return _LEAK_FACTOR * float(max(by_stratum, pooled))
 
 
-def _is_sparse(tables: Tables, likelihood_ratio: bool) -> bool:
+def _is_sparse(tables: ContingencyTables, likelihood_ratio: bool) -> bool:
     """Whether the statistic of independent columns would be clearly larger, or wilder, than the textbook says."""
     dof = tables.dof.sum()
     mean = (tables.g_squared_mean if likelihood_ratio else tables.pearson_mean).sum()
     return bool(mean - dof > 0.25 * math.sqrt(2 * dof) or tables.pearson_variance.sum() > 1.25 * 2 * dof)
 
 
-def _margin_based_tail(tables: Tables, *, less: float) -> float:
+def _margin_based_tail(tables: ContingencyTables, *, less: float) -> float:
     return _tail(tables.pearson.sum() - less, mean=tables.pearson_mean.sum(), variance=tables.pearson_variance.sum())
 
 
@@ -146,5 +147,5 @@ def _tail(statistic: float, *, mean: float, variance: float) -> float:
     return float(gammaincc(mean**2 / variance, max(statistic, 0) * mean / variance))
 
 
-def _names(columns: Sequence[Column]) -> str:
-    return in_words(column.name for column in columns)
+def _names(columns: Sequence[CodedColumn]) -> str:
+    return listing(column.name for column in columns)

@@ -7,24 +7,26 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-Coded = tuple[np.ndarray, int]  # codes from 0, and a number that they all stay below
+from causal_core.table.keys import Coded, mixed_radix, occurring, positions
 
-_DENSE_SIZE = 1 << 15  # up to here, an array with a slot for every possible code is cheaper than hashing
+_DENSE_SIZE = 1 << 15  # up to here, an array keeps a slot for every possible code
 
 
 def cross(columns: Iterable[Coded], lines: int) -> Coded:
     """One code for each combination of the columns' codes."""
     codes, size = np.zeros(lines, dtype=np.intp), 1
     for column, levels in columns:
-        codes, size = _compact(codes * levels + column, size * levels) if size > 1 else (column, levels)
+        codes, size = (
+            _compact(mixed_radix([(codes, size), (column, levels)]), size * levels) if size > 1 else (column, levels)
+        )
     return codes, size
 
 
 def _compact(codes: np.ndarray, size: int) -> Coded:
     if size <= _DENSE_SIZE:
         return codes, size
-    codes, occurring = pd.factorize(codes)
-    return codes, len(occurring)
+    present = pd.Index(occurring(codes, size))
+    return positions(codes, present, size).astype(np.intp), len(present)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +38,12 @@ class _Margin:
     reciprocals: np.ndarray  # for each stratum, Σ 1 / total
 
 
-class Tables:
+class ContingencyTables:
     """The x-by-y table of every stratum. Arrays have one entry a stratum unless they say otherwise."""
 
     def __init__(self, x: Coded, y: Coded, strata: Coded, weights: np.ndarray) -> None:
-        (x_codes, x_levels), (y_codes, y_levels), (stratum, self._size) = x, y, strata
-        keys = (stratum * x_levels + x_codes) * y_levels + y_codes
+        x_levels, y_levels, self._size = x[1], y[1], strata[1]
+        keys = mixed_radix([strata, x, y])
         cells, self._observed = _tally(keys, self._size * x_levels * y_levels, weights)
         stratum_and_x, y_of_cell = np.divmod(cells, y_levels)
         self._stratum = stratum_and_x // x_levels
@@ -95,7 +97,7 @@ def _tally(keys: np.ndarray, size: int, weights: np.ndarray) -> tuple[np.ndarray
     """The keys that occur, and the weight of each."""
     if size <= _DENSE_SIZE:
         totals = np.bincount(keys, weights)
-        occurring = np.flatnonzero(totals)
-        return occurring, totals[occurring]
-    codes, occurring = pd.factorize(keys)
-    return occurring, np.bincount(codes, weights)
+        present = np.flatnonzero(totals)
+        return present, totals[present]
+    codes, present = pd.factorize(keys)
+    return present, np.bincount(codes, weights)

@@ -12,6 +12,7 @@ Edge = tuple[Hashable, Hashable]
 
 MAX_NODES = 200
 MAX_EDGES = 5_000
+MOST_NAMED = 12  # in one sentence
 _HIDDEN = "hidden cause of "
 _SELECTION = "selection on "
 
@@ -26,8 +27,8 @@ def selection_on(name: str) -> str:
     return _SELECTION + name
 
 
-def selection_nodes(graph: "nx.DiGraph") -> set[Hashable]:
-    return {effect for cause, effect in graph.edges if effect == selection_on(str(cause))}
+def selection_nodes(edges: Iterable[Edge]) -> set[Hashable]:
+    return {effect for cause, effect in edges if effect == selection_on(str(cause))}
 
 
 def is_made_up(node: Hashable) -> bool:
@@ -46,17 +47,9 @@ def name_list(names: Iterable[Hashable]) -> list[Hashable]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-def in_words(names: Iterable[Hashable], *, most: int = 12) -> str:
-    """`A, B and C`."""
-    words = [str(name) for name in names]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1} others"]
-    return " and ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
-
-
 def edge_list(edges: Iterable[Edge]) -> list[Edge]:
     """Distinct pairs, in order; anything else, or a graph past the limits, is refused."""
-    if isinstance(edges, str):
+    if isinstance(edges, str) or not isinstance(edges, Iterable):
         raise InputError("edges must be (cause, effect) pairs. Read text with parse_graph first.")
     pairs: dict[Edge, None] = {}
     for edge in edges:

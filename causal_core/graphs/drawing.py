@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from causal_core.graphs.dag import Edge, edge_list, measured_nodes, name_list
+from causal_core.graphs.dag import Edge, edge_list, measured_nodes, name_list, selection_nodes
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ _TARGET = _Role("target", "doubleoctagon", "filled", "#fde3c0", "#6b4310")
 _ACTIONABLE = _Role("actionable", "hexagon", "filled", "#cfe3fa", "#1c4573")
 _CONFOUNDER = _Role("adjusted for", "box", "filled", "#d3efdf", "#1b5239")
 _UNMEASURED = _Role("unmeasured", "ellipse", "dashed", "transparent", "transparent")
+_SELECTION = _Role("", "note", "solid", "transparent", "transparent")
 _OTHER = _Role("", "ellipse", "solid", "transparent", "transparent")
 
 
@@ -41,6 +42,7 @@ def to_dot(
         roles[target] = _TARGET
     nodes = name_list([*(node for edge in arrows + lines for node in edge), *roles])
     measured = measured_nodes(nodes, observed)
+    roles |= dict.fromkeys(selection_nodes(arrows), _SELECTION)
     # Names appear only in labels, so none can be read as a keyword, a port or a link.
     ids = {node: f"n{number}" for number, node in enumerate(nodes)}
     ink, stroke = ("#fafafa", "#b4bac4") if dark else ("#1f2430", "#565d6b")

@@ -7,21 +7,26 @@ import numpy as np
 import pandas as pd
 
 from causal_core.errors import InputError
+from causal_core.graphs.claims import Independence
 from causal_core.graphs.columns import column_names, encode
-from causal_core.graphs.dag import Edge, build_dag, measured_nodes, name_list
+from causal_core.graphs.dag import name_list, selection_nodes
 from causal_core.graphs.independence import choose_test, require_level
-from causal_core.graphs.outcome import Independence
+from causal_core.graphs.matching import Graph, MatchedGraph, match_graph
 
 MAX_PAIRS = 1_000
 _MAX_PAIRS_TIMES_ARROWS = 250_000  # each pair takes a walk over the whole graph
 
 
-def implied_independences(edges: Iterable[Edge], observed: Iterable[Hashable] | None = None) -> list[Independence]:
+def implied_independences(edges: Graph, observed: Iterable[Hashable] | None = None) -> list[Independence]:
     """One claim for each pair of measured nodes that measured nodes can separate, with no needless given column."""
+    return _claims(match_graph(edges, observed))
+
+
+def _claims(matched: MatchedGraph) -> list[Independence]:
     import networkx as nx
 
-    graph = build_dag(edges)
-    measured = measured_nodes(graph, observed)
+    graph, measured = matched.dag, matched.measured
+    selection = selection_nodes(graph.edges)  # every claim is about the selected rows
     pairs = combinations(sorted(measured, key=str), 2)
     unlinked = [(x, y) for x, y in pairs if not graph.has_edge(x, y) and not graph.has_edge(y, x)]
     most = min(MAX_PAIRS, _MAX_PAIRS_TIMES_ARROWS // max(graph.number_of_edges(), 1))
@@ -32,15 +37,17 @@ def implied_independences(edges: Iterable[Edge], observed: Iterable[Hashable] | 
         )
     claims = []
     for x, y in unlinked:
-        given = nx.find_minimal_d_separator(graph, {x}, {y}, restricted=measured - {x, y})
+        given = nx.find_minimal_d_separator(
+            graph, {x}, {y}, included=selection, restricted=selection | measured - {x, y}
+        )
         if given is not None:
-            claims.append(Independence(x, y, tuple(sorted(given, key=str))))
+            claims.append(Independence(x, y, tuple(sorted(given - selection, key=str))))
     return sorted(claims, key=lambda claim: len(claim.given))
 
 
 def check_independences(
     data: pd.DataFrame,
-    edges: Iterable[Edge],
+    edges: Graph,
     *,
     method: str = "chi2",
     alpha: float = 0.05,
@@ -55,7 +62,7 @@ def check_independences(
     """
     test = choose_test(method)
     require_level(alpha)
-    claims = implied_independences(edges, set(column_names(data, counts)) - set(name_list(latent)))
+    claims = _claims(match_graph(edges, column_names(data, counts), latent))
     sample = encode(data, name_list(name for claim in claims for name in (claim.x, claim.y, *claim.given)), counts)
     outcomes = []
     for done, claim in enumerate(claims):

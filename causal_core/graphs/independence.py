@@ -8,12 +8,12 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.graphs.chi_square import chi_square_test
-from causal_core.graphs.columns import Sample, encode
+from causal_core.graphs.claims import Independence, Significance
+from causal_core.graphs.columns import CodedRows, encode
 from causal_core.graphs.dag import name_list
 from causal_core.graphs.fisher_z import fisher_z_test, require_numbers
-from causal_core.graphs.outcome import Independence, Outcome
 
-Test = Callable[[Sample, Independence], Outcome]
+Test = Callable[[CodedRows, Independence], Significance]
 
 METHOD_LABELS = {"chi2": "χ²", "g2": "G²", "fisher_z": "Fisher's z"}
 _TESTS: dict[str, Test] = {
@@ -24,16 +24,16 @@ _TESTS: dict[str, Test] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class IndependenceResult(Outcome):
+class IndependenceResult(Significance):
     claim: Independence
     method: str
+    alpha: float  # the level at which `sentence` judges the claim
 
     @property
     def sentence(self) -> str:
-        """The result in words, judged at the 5% level."""
         if not self.testable:
             return " ".join([f"Whether {self.claim} is untestable.", *self.notes])
-        verdict = "contradict" if self.p_value <= 0.05 else "do not contradict"
+        verdict = "contradict" if self.p_value <= self.alpha else "do not contradict"
         p_value = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
         figures = f"{METHOD_LABELS[self.method]} = {self.statistic:,.2f}, {p_value}, {self.rows:,} rows"
         return " ".join([f"The data {verdict} the claim that {self.claim} ({figures}).", *self.notes])
@@ -46,6 +46,7 @@ def independence_test(
     given: Iterable[Hashable] = (),
     *,
     method: str = "chi2",
+    alpha: float = 0.05,
     counts: Hashable | None = None,
 ) -> IndependenceResult:
     """Test the claim that x and y are independent among rows that agree on `given`.
@@ -54,13 +55,14 @@ def independence_test(
     Rows that miss one of the columns are left out. If the data cannot test the claim, `p_value` is NaN.
     """
     test = choose_test(method)
+    require_level(alpha)
     claim = Independence(x, y, tuple(name_list(given)))
     if x == y or x in claim.given or y in claim.given:
         raise InputError(f"{y if y in claim.given else x!r} is named twice. x, y and given must be different columns.")
     sample = encode(data, [x, y, *claim.given], counts)
     if method == "fisher_z":
         require_numbers([sample.columns[x], sample.columns[y]])
-    return IndependenceResult(**asdict(test(sample, claim)), claim=claim, method=method)
+    return IndependenceResult(**asdict(test(sample, claim)), claim=claim, method=method, alpha=alpha)
 
 
 def choose_test(method: str) -> Test:

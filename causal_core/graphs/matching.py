@@ -52,7 +52,7 @@ def match_graph(graph: Graph, columns: Iterable[Hashable] | None, latent: Iterab
     )
     hidden = {by_text.get(str(name), name) for name in (*stated.latent, *name_list(latent))}
     measured = measured_nodes(dag, names) - hidden
-    unmeasured = sorted(set(dag) - measured - selection_nodes(dag), key=str)
+    unmeasured = sorted(set(dag) - measured - selection_nodes(dag.edges), key=str)
     for node in unmeasured:
         if node not in hidden and not is_made_up(node) and (meant := _nearest(str(node), by_text)):
             raise InputError(

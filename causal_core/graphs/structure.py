@@ -16,12 +16,13 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.graphs.chi_square import is_many_valued
-from causal_core.graphs.columns import Column, Sample, column_names, encode
-from causal_core.graphs.dag import Edge, in_words
+from causal_core.graphs.claims import Independence, Significance
+from causal_core.graphs.columns import CodedColumn, CodedRows, column_names, encode
+from causal_core.graphs.dag import MOST_NAMED, Edge
 from causal_core.graphs.fisher_z import require_numbers
 from causal_core.graphs.independence import Test, choose_test, require_level
 from causal_core.graphs.orientation import Triple, extend_to_dag, orient
-from causal_core.graphs.outcome import Independence, Outcome
+from causal_core.wording import listing, plural
 
 MAX_COLUMNS = 50
 MAX_TESTS = 200_000
@@ -34,7 +35,7 @@ Given = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True)
-class Structure:
+class LearnedGraph:
     """A class of graphs that the data cannot tell apart."""
 
     directed: set[Edge]  # (cause, effect)
@@ -51,7 +52,7 @@ def learn_structure(
     alpha: float = 0.05,
     counts: Hashable | None = None,
     progress: Progress | None = None,
-) -> Structure:
+) -> LearnedGraph:
     """Suggest a graph over the table's columns, assuming that no common cause of two of them is left out.
 
     `method` and `counts` are those of `independence_test`, and `alpha` is the level of each test.
@@ -79,16 +80,18 @@ def learn_structure(
 
     notes = []
     if left_out := [name for name in names if name not in usable]:
-        notes.append(f"Left out, for having one value or too many different names: {in_words(left_out)}.")
+        notes.append(
+            f"Left out, for having one value or too many different names: {listing(left_out, most=MOST_NAMED)}."
+        )
     if method != "fisher_z" and (binned := [name for name in usable if is_many_valued(sample.columns[name])]):
-        notes.append(f"Cut into quantile bins, so that weak links may be missed: {in_words(binned)}.")
+        notes.append(f"Cut into quantile bins, so that weak links may be missed: {listing(binned, most=MOST_NAMED)}.")
     if doubtful:
-        pairs = in_words(f"{a} — {b}" for a, b in sorted(doubtful, key=str))
+        pairs = listing(f"{a} — {b}" for a, b in sorted(doubtful, key=str))
         notes.append(f"Kept in doubt, because a test that might have removed the edge was untestable: {pairs}.")
-    return Structure(directed, undirected, doubtful, len(search.outcomes), tuple(notes))
+    return LearnedGraph(directed, undirected, doubtful, len(search.outcomes), tuple(notes))
 
 
-def starting_graph(structure: Structure, order: Mapping[Hashable, int] | None = None) -> list[Edge]:
+def starting_graph(structure: LearnedGraph, order: Mapping[Hashable, int] | None = None) -> list[Edge]:
     """A graph with no cycle, to edit. The pairs in `structure.undirected` get a direction that is only a guess.
 
     It runs from a lower to a higher `order` where it can; a node without one has 0.
@@ -96,7 +99,7 @@ def starting_graph(structure: Structure, order: Mapping[Hashable, int] | None = 
     return extend_to_dag(structure.directed, structure.undirected, order or {})
 
 
-def _is_usable(column: Column, sample: Sample) -> bool:
+def _is_usable(column: CodedColumn, sample: CodedRows) -> bool:
     most_names = min(_MAX_NAMED_LEVELS, sample.weights.sum() / 2)
     return column.levels > 1 and (column.numbers is not None or column.levels <= most_names)
 
@@ -104,10 +107,10 @@ def _is_usable(column: Column, sample: Sample) -> bool:
 class _Search:
     """The skeleton as it thins, and the tests made so far."""
 
-    def __init__(self, sample: Sample, names: list[Hashable], test: Test, alpha: float, progress: Progress | None):
+    def __init__(self, sample: CodedRows, names: list[Hashable], test: Test, alpha: float, progress: Progress | None):
         self.sample, self.names, self.test, self.alpha, self.progress = sample, names, test, alpha, progress
         self.neighbours = {name: set(names) - {name} for name in names}
-        self.outcomes: dict[Independence, Outcome] = {}
+        self.outcomes: dict[Independence, Significance] = {}
         self.strength: dict[Edge, float] = {}  # the statistic with nothing held fixed
         self.unsettled: set[frozenset[Hashable]] = set()
         self.separated_at: dict[Edge, int] = {}
@@ -128,7 +131,7 @@ class _Search:
 
     def _unlink(self, size: int, most: int | None) -> None:
         sizes = dict.fromkeys(self.pairs(linked=True), range(size, size + 1))
-        doing = f"Testing {len(sizes):,} pairs, with {size} other column{'' if size == 1 else 's'} held fixed"
+        doing = f"Testing {plural(len(sizes), 'pair')}, with {plural(size, 'other column')} held fixed"
         for a, b in [pair for pair, found in self._round(sizes, doing, most) if next(found, None) is not None]:
             self.neighbours[a].remove(b)
             self.neighbours[b].remove(a)
@@ -159,7 +162,7 @@ class _Search:
         if len(self.outcomes) + planned > MAX_TESTS:
             raise InputError(
                 f"These columns are so closely linked that learning a graph could take over {MAX_TESTS:,} tests. "
-                "Pick fewer columns, or a smaller alpha."
+                "Pick fewer columns, or test at a stricter level."
             )
         for done, pair in enumerate(sizes):
             # The number of rounds is not known ahead, so each takes an eighth of what is left of the bar.

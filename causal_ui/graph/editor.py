@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import streamlit as st
 
-from causal_core.graphs import graph_text, parse_graph, read_graph, to_dot
+from causal_core.graphs import add_arrows, graph_text, parse_graph, remove_arrows, to_dot
 
 from ..feedback import input_errors
 from ..state import showing, workspace
@@ -45,9 +45,7 @@ def edit_graph() -> None:
 def _edit(add: Iterable[Edge] = (), remove: Iterable[Edge] = ()) -> None:
     """Rewrite the text with other arrows. Nodes that DAGitty text marks as latent stay so."""
     with input_errors():
-        stated = read_graph(workspace().graph)
-        arrows = [arrow for arrow in dict.fromkeys([*stated.edges, *add]) if arrow not in list(remove)]
-        set_graph(graph_text(arrows, latent=stated.latent))
+        set_graph(remove_arrows(add_arrows(workspace().graph, add), remove))
 
 
 def draw(edges: Iterable[Edge], undirected: Iterable[Edge] = (), observed: Iterable[Hashable] | None = None) -> None:

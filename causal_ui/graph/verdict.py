@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from causal_core import InputError, check_adjustment
-from causal_core.graphs import Adjustment, read_graph
+from causal_core.graphs import AdjustmentCheck, read_graph
 from causal_core.report.sentences import listing
 
 from ..state import workspace
@@ -18,7 +18,7 @@ def measured() -> list[str]:
     return [name for name in space.variables if name not in latent]
 
 
-def check() -> tuple[Adjustment, list[str]]:
+def check() -> tuple[AdjustmentCheck, list[str]]:
     """The back-door check of the actionable columns that the graph holds, and remarks: its comments, and the others."""
     space = workspace()
     settings, edges = space.settings(), read_graph(space.graph).edges

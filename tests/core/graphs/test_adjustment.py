@@ -3,10 +3,11 @@ import re
 from itertools import combinations, pairwise
 
 import networkx as nx
+import numpy as np
 import pytest
 
 from causal_core.errors import InputError
-from causal_core.graphs import check_adjustment, parse_graph
+from causal_core.graphs import check_adjustment, graph_text, parse_graph
 
 
 def check(text, confounders=(), actionable=("X",), **options):
@@ -103,7 +104,7 @@ def test_another_actionable_column_confounds():
     result = check("W -> X -> Y <- W", actionable=["W", "X"])
     assert (result.invalid_for, result.suggestion) == (("X",), None)
     assert "actionable column W" in result.reasons[0]
-    assert "Study X separately, adjusting for W" in result.suggestion_reason
+    assert "each can have its own: adjust X for W." in result.suggestion_reason
 
 
 def test_a_column_that_the_graph_leaves_out_is_never_valid():
@@ -135,7 +136,87 @@ def test_refuses_bad_input(text, options, message):
         check(text, **options)
 
 
-@pytest.mark.parametrize("edges", ["X -> Y", ["XY"], [("X", "Y", "Z")], [("X", None)]])
+@pytest.mark.parametrize("edges", [7, ["XY"], [("X", "Y", "Z")], [("X", None)]])
 def test_refuses_edges_that_are_not_pairs(edges):
     with pytest.raises(InputError, match="pairs"):
         check_adjustment(edges, actionable=["X"], target="Y")
+
+
+NHEFS = {"actionable": ["quit_smoking"], "target": "died", "observed": ["quit_smoking", "weight_kg", "died", "age"]}
+
+
+@pytest.mark.parametrize("form", [str, parse_graph])
+def test_a_capital_letter_cannot_hide_a_mediator(form):
+    text = "quit_smoking -> died; Quit_smoking -> weight_kg -> died"
+    with pytest.raises(InputError, match=r"'Quit_smoking'.*Did you mean 'quit_smoking'"):
+        check_adjustment(form(text), confounders=["weight_kg"], **NHEFS)
+
+
+def test_the_numbers_of_a_list_are_not_taken_for_unmeasured_causes():
+    text = "1. erk --> akt\n2. mek --> erk\n3. pka --> akt\n4. pka --> erk"
+    with pytest.raises(InputError, match=r"'1. erk'.*Did you mean 'erk'"):
+        check_adjustment(text, actionable=["erk"], target="akt", observed=["erk", "akt", "mek", "pka"])
+
+
+@pytest.mark.parametrize(
+    ("text", "valid"),
+    [("genes, stress -> died <- quit_smoking", True), ("genes, stress -> died, quit_smoking", False)],
+)
+def test_every_verdict_names_the_unmeasured_nodes(text, valid):
+    result = check_adjustment(text, **NHEFS)
+    assert (result.valid, result.unmeasured) == (valid, ("genes", "stress"))
+    assert result.summary.endswith("It takes genes and stress as unmeasured.")
+    assert "genes and stress as unmeasured" in check_adjustment(text, confounders=["age"], **NHEFS).summary
+
+
+def test_a_column_marked_latent_is_not_suggested():
+    assert check_adjustment("age -> quit_smoking, died", **NHEFS).suggestion == ("age",)
+    assert check_adjustment("age -> quit_smoking, died; age [latent]", **NHEFS).suggestion is None
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "suggestion"),
+    [
+        ("X -> S <- Y", "The path X → S ← Y is open. Selecting the rows on the collider S opens it.", None),
+        ("X -> Y; X -> S <- Y", "selected on S, which is a collider (X → S ← Y)", None),
+        ("X -> Y -> S", "selected on S, which is a descendant of the target Y", None),
+        ("X -> S -> Y", "selected on S, which is a mediator", None),
+        ("X -> Y; Y [selected]", "selected on Y, which is the target", None),
+        ("X -> Y; X -> S <- Z -> Y", "Adjusting for Z would block it", ("Z",)),
+        ("X <-> C <- Z -> Y; C -> S", "a descendant of the collider C (S) opens it", ("Z",)),
+        ("X -> Y; X -> S", None, ()),
+        ("X -> Y <- Z -> S", None, ()),
+    ],
+)
+def test_a_selected_sample(text, reason, suggestion):
+    result = check(f"dag {{ S [selected] {text} }}")
+    assert (result.valid, result.suggestion) == (reason is None, suggestion)
+    assert reason is None or reason in result.reasons[0]
+
+
+def test_a_set_is_valid_in_a_selected_sample_only_if_it_recovers_the_effect():
+    """In a linear model, selection on S biases the regression just as holding S fixed does."""
+    rng = random.Random(2)
+    verdicts = []
+    for _ in range(400):
+        order = rng.sample("XYSABC", 6)
+        weights = np.triu([[rng.uniform(0.5, 1.5) * (rng.random() < 0.4) for _ in order] for _ in order], 1)
+        edges = [(order[i], order[j]) for i, j in zip(*np.nonzero(weights), strict=True)]
+        adjusted = [node for node in "ABC" if rng.random() < 0.4]
+        if len({node for edge in edges for node in edge}) < 6:
+            continue
+        weights = np.pad(weights, (0, 1))
+        weights[order.index("S"), 6] = 1  # the rows are those with one value of S plus noise
+        total = np.linalg.inv(np.eye(7) - weights)
+        covariance = total.T @ total
+        x, y, *others = (order.index(node) for node in ["X", "Y", *adjusted])
+        given = [x, *others, 6]
+        slope = np.linalg.solve(covariance[np.ix_(given, given)], covariance[given, y])[0]
+        unbiased = bool(abs(slope - total[x, y]) < 1e-9)
+        valid = check(graph_text(edges) + "\nS [selected]", adjusted).valid
+        if nx.descendants(nx.DiGraph(edges), "X").isdisjoint(adjusted):
+            assert valid == unbiased
+            verdicts.append(valid)
+        else:
+            assert not valid
+    assert min(verdicts.count(True), verdicts.count(False)) > 20

@@ -53,3 +53,14 @@ def test_a_graph_that_implies_nothing_gives_an_empty_frame():
 def test_too_many_pairs_are_refused():
     with pytest.raises(InputError, match="at most 1,000"):
         implied_independences((node, node + 1) for node in range(60))
+
+
+def test_selection_takes_claims_away():
+    assert [str(claim) for claim in implied_independences("A -> S <- B", ["A", "B"])] == ["A is independent of B"]
+    assert implied_independences("A -> S <- B; S [selected]", ["A", "B"]) == []
+
+
+def test_a_misspelt_column_is_refused_and_not_passed_over():
+    data = pd.DataFrame({"age": [0, 1], "smoker": [0, 1], "died": [0, 1]})
+    with pytest.raises(InputError, match="Did you mean 'age'"):
+        check_independences(data, [("Age", "smoker"), ("smoker", "died")])

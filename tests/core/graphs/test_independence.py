@@ -9,7 +9,7 @@ from scipy import special, stats
 
 from causal_core.errors import InputError
 from causal_core.graphs import independence_test
-from causal_core.graphs.contingency import Tables
+from causal_core.graphs.contingency import ContingencyTables
 
 METHODS = ["chi2", "g2", "fisher_z"]
 
@@ -102,7 +102,7 @@ def test_exact_moments_equal_those_over_all_permutations(x, y):
         stats.chi2_contingency(stats.contingency.crosstab(x, order).count, correction=False).statistic
         for order in set(permutations(y))
     ]
-    tables = Tables((x, 5), (y, 5), (np.zeros_like(x), 1), np.ones(len(x)))
+    tables = ContingencyTables((x, 5), (y, 5), (np.zeros_like(x), 1), np.ones(len(x)))
     assert tables.pearson_mean[0] == pytest.approx(np.mean(statistics))
     assert tables.pearson_variance[0] == pytest.approx(np.var(statistics), abs=1e-9)
 
@@ -170,10 +170,44 @@ def test_numeric_tested_columns_are_cut_at_their_quartiles():
         ({"counts": "y"}, "holds the counts"),
         ({"y": "text", "method": "fisher_z"}, "needs numbers"),
         ({"y": "endless", "method": "fisher_z"}, "finite"),
-        ({"y": "lists"}, "lists"),
+        ({"y": "lists", "method": "fisher_z"}, "needs numbers"),
+        ({"counts": "digits"}, "must hold numbers"),
     ],
 )
 def test_refuses_bad_input(arguments, message):
-    data = table(rows=3).assign(half=0.5, text=["p", "q", "r"], endless=[0, 1, np.inf], lists=[[1], [2], [3]])
+    data = table(rows=3).assign(
+        half=0.5, digits="1", text=["p", "q", "r"], endless=[0, 1, np.inf], lists=[[1], [2], [3]]
+    )
     with pytest.raises(InputError, match=message):
         independence_test(data, **{"x": "x", "y": "y", **arguments})
+
+
+def test_the_sentence_judges_at_the_given_level():
+    data = pd.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [30, 20, 19, 31]})  # p = 0.028
+    assert independence_test(data, "x", "y", counts="n").sentence.startswith("The data contradict")
+    assert independence_test(data, "x", "y", counts="n", alpha=0.01).sentence.startswith("The data do not contradict")
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda x: x.astype(object),
+        lambda x: x.astype("int64[pyarrow]"),
+        lambda x: x.astype(pd.SparseDtype(int)),
+        lambda x: pd.to_datetime(x, unit="D").dt.to_period("D"),
+        lambda x: pd.to_timedelta(x, unit="h"),
+        lambda x: pd.Categorical.from_codes(x, ["low", "middle", "high", "unused"], ordered=True),
+    ],
+)
+def test_numbers_correlate_however_they_are_stored(stored):
+    rng = np.random.default_rng(0)
+    x = pd.Series(rng.integers(3, size=200))
+    y = x + 3 * rng.normal(size=200)
+    result = independence_test(pd.DataFrame({"x": stored(x), "y": y}), "x", "y", method="fisher_z")
+    assert result.statistic == pytest.approx(math.sqrt(197) * math.atanh(stats.pearsonr(x, y).statistic))
+
+
+def test_the_sign_of_a_correlation_does_not_depend_on_the_first_row():
+    data = pd.DataFrame({"x": ["yes", "no"] * 10, "y": [5, 1, 6, 2] * 5})
+    for rows in (data, data[::-1]):
+        assert "correlation is 0.97" in independence_test(rows, "x", "y", method="fisher_z").sentence

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import structure as benchmark
 from causal_core.errors import InputError
 from causal_core.graphs import independence, learn_structure, starting_graph, structure
+from causal_core.graphs.claims import Significance
 from causal_core.graphs.orientation import extend_to_dag, orient
-from causal_core.graphs.outcome import Outcome
+from tests import networks
 
 
 def linear(edges, *, rows, seed=0):
@@ -41,7 +41,7 @@ def test_a_perfect_test_gives_exactly_the_equivalence_class(seed, monkeypatch):
     graph = nx.DiGraph(edges)
 
     def oracle(_, claim):
-        return Outcome(1.0, 1, float(nx.is_d_separator(graph, claim.x, claim.y, set(claim.given))), 1)
+        return Significance(1.0, 1, float(nx.is_d_separator(graph, claim.x, claim.y, set(claim.given))), 1)
 
     monkeypatch.setitem(independence._TESTS, "chi2", oracle)
     learned = learn_structure(linear(edges, rows=5))
@@ -123,21 +123,24 @@ def test_limits(monkeypatch):
         learn_structure(linear(["AB", "BC"], rows=500))
 
 
-@pytest.mark.skipif(not benchmark.ALARM.exists(), reason="needs ALARM's BIF file")
+@pytest.mark.skipif(not networks.ALARM.exists(), reason="needs ALARM's BIF file")
 @pytest.mark.parametrize("seed", range(3))
 def test_finds_the_edges_of_alarm(seed):
-    network = benchmark.read_bif(benchmark.ALARM)
-    truth = {frozenset([parent, name]) for name, node in network.items() for parent in node.parents}
-    learned = learn_structure(benchmark.sample(network, rows=20_000, seed=seed))
+    network = networks.read_bif(networks.ALARM)
+    truth = networks.links(network)
+    learned = learn_structure(networks.sample(network, rows=20_000, seed=seed))
     found = {frozenset(edge) for edge in learned.directed | learned.undirected}
     assert len(truth) == 46
     assert len(found & truth) >= 43
     assert len(found - truth) <= 2
 
 
-def test_the_benchmark_says_when_its_network_is_absent(tmp_path, capsys):
-    benchmark.main(tmp_path / "absent.bif")
-    assert "no network" in capsys.readouterr().out
+def test_finds_the_edges_of_a_random_sparse_network():
+    network = networks.random_network(nodes=25, arrows=35, levels=3, seed=100)
+    learned = learn_structure(networks.sample(network, rows=20_000, seed=0))
+    found = {frozenset(edge) for edge in learned.directed | learned.undirected}
+    assert len(found & networks.links(network)) >= 33
+    assert len(found - networks.links(network)) <= 2
 
 
 def test_a_given_order_settles_the_links_that_the_data_leave_open():

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from causal_core.errors import InputError
-from causal_core.graphs import graph_text, parse_graph, read_graph
+from causal_core.graphs import add_arrows, graph_text, parse_graph, read_graph, remove_arrows
 
 DAGITTY = """dag {
 bb="-3,-0.5,2,1.2"
@@ -32,6 +32,25 @@ U -> E U -> D
         ("dag{x->y z->y}", [("x", "y"), ("z", "y")]),
         ("// mine\ndag G\n{ {a b} ->\n c; d <- c }", [("a", "c"), ("b", "c"), ("c", "d")]),
         ("dag { a -> {b -> c} }", [("b", "c"), ("a", "b"), ("a", "c")]),
+        ("dag { age -> X, Y }", [("age", "X"), ("age", "Y")]),
+        ("dag { age, sex -> X; X [exposure], Y [outcome] }", [("age", "X"), ("sex", "X")]),
+        (
+            "dag { 'body mass' -> `blood pressure` -> “y z” }",
+            [("body mass", "blood pressure"), ("blood pressure", "y z")],
+        ),
+        ("'body mass' -> mother's age -> '90s", [("body mass", "mother's age"), ("mother's age", "'90s")]),
+        ("/* a -> b */ dag { /* c -> d\n e -> f */ x -> y }", [("x", "y")]),
+        ("/* a -> b\nc -> d */\nx -> y /* z -> y */", [("x", "y")]),
+        ("digraph { a -> b -> c [dir=back] }", [("b", "a"), ("c", "b")]),
+        (
+            'digraph { a -> b [color=red][dir="both"] }',
+            [("hidden cause of a and b", "a"), ("hidden cause of a and b", "b")],
+        ),
+        ('digraph { a -> b [style=invis]; a -> c [style="bold,invis"]; b -> c [style=dashed] }', [("b", "c")]),
+        ('digraph "my dag" { rankdir=LR; node [shape=box]; edge [color=gray]; a -> b }', [("a", "b")]),
+        ("strict digraph { subgraph cluster_0 { a; b } -> c }", [("a", "c"), ("b", "c")]),
+        ("dag { S [selected] X -> S }", [("S", "selection on S"), ("X", "S")]),
+        ("X -> S\nS [selected]", [("X", "S"), ("S", "selection on S")]),
     ],
 )
 def test_reads_edges(text, edges):
@@ -63,6 +82,23 @@ def test_reads_a_dagitty_export_with_its_marks():
         ("weight [kg] -> B", "Line 1: .*double quotes"),
         ("dag {\nA -> B\n", "Line 3: .*closing }"),
         ("dag { A -> B }\nB -> C", "Line 2: .*after the closing"),
+        ("dag {\na -> b, c -> d }", "Line 2: a comma between two arrows"),
+        ("dag {\n'body mass -> d }", "Line 2: a quoted name is never closed"),
+        ("/* one\ntwo */\na -> b /* c -> d", "Line 3: a comment is never closed"),
+        ("digraph {\r\na -> b [dir=none] }", "Line 2: .*no known direction"),
+        ("digraph {\ra -> b [arrowhead=none] }", "Line 2: .*no known direction"),
+        ("digraph {\nedge [dir=back]\na -> b }", "Line 2: edge .* on each arrow"),
+        ("digraph {\nedge [style=invis]\na -> b }", "Line 2: edge .* on each arrow"),
+        ("digraph {\na:n -> b }", "Line 2: .*found ':'"),
+        ("graph {\na -- b }", "Line 2: .*no known direction"),
+        ("dag {\nS [selcted] }", r"Line 2: \[selcted\] is not one of the marks"),
+        ("dag {\nU [latent=false] }", "Line 2: .* not one of the marks"),
+        ("dag {\na -> S [selected] }", "Line 2: .*cannot mark an arrow"),
+        ("dag {\na - b }", "Line 2: .*found '-'"),
+        ("dag {\ny ~ x }", "Line 2: .*found '~'"),
+        ("mag { a -> b }", "Line 1: .*hidden common cause"),
+        ("a -> b\nb o-> c", "Line 2: .*no known direction"),
+        ("a -> b ⟶ c", "Line 1: .*found '⟶'"),
         pytest.param("dag " + "{" * 5000, "nested", id="deep"),
         pytest.param(
             "dag {{" + " ".join(map(str, range(100))) + "} -> {" + " x".join(map(str, range(100, 200))) + "}}",
@@ -84,6 +120,10 @@ PIECES = [
     "<-",
     "<->",
     "--",
+    "/*",
+    "*/",
+    "'",
+    " o-o ",
     "//",
     "dag",
     "dag {",
@@ -120,3 +160,46 @@ def test_damaged_text_gives_a_graph_or_an_input_error():
             assert parse_graph(graph_text(edges)) == edges
             read += 1
     assert min(read, refused) > 500
+
+
+@pytest.mark.parametrize(
+    ("text", "added", "removed"),
+    [
+        ("", "x -> y z", ""),
+        ("# why\na -> b  # known\n", "# why\na -> b  # known\nx -> y z", "# why\n# known\n"),
+        ("a -> b\nb <-> c", "a -> b\nb <-> c\nx -> y z", "b <-> c"),
+        ("c -> a -> b, d // old", "c -> a -> b, d // old\nx -> y z", "c -> a; a -> d // old"),
+        ("dag { U [latent] a -> b } # end", 'dag { U [latent] a -> b\nx -> "y z"\n} # end', "dag { U [latent] } # end"),
+        (
+            "dag { a [exposure] -> { b /* dose */ c } }",
+            'dag { a [exposure] -> { b /* dose */ c }\nx -> "y z"\n}',
+            "dag { /* dose */\na [exposure]; a -> c }",
+        ),
+    ],
+)
+def test_edits_keep_the_comments_and_the_marks(text, added, removed):
+    assert add_arrows(text, [("x", "y z")]) == added
+    assert add_arrows(added, [("x", "y z")]) == added
+    assert remove_arrows(text, [("a", "b")]) == removed
+
+
+def test_an_edit_changes_only_its_own_arrow():
+    rng = random.Random(2)
+    statements = [
+        "a -> b",
+        "b, c -> d",
+        "e <- a -> c",
+        "c <-> e",
+        "b [latent]",
+        "d [selected]",
+        "/* keep */ d -> 'e f'",
+    ]
+    for _ in range(300):
+        chosen = rng.sample(statements, rng.randint(3, 6))
+        text = "".join(one + rng.choice(["\n", ";", " # keep\n", "\r\n  "]) for one in chosen)
+        text = rng.choice(["{}", "dag {{ {} }}"]).format(text)
+        before = read_graph(text)
+        arrow = rng.choice(before.edges)
+        edited = remove_arrows(add_arrows(text, [("subgraph", "a;b")]), [arrow])
+        assert set(parse_graph(edited)) == {*before.edges, ("subgraph", "a;b")} - {arrow}
+        assert (read_graph(edited).latent, edited.count("keep")) == (before.latent, text.count("keep"))

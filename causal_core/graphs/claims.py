@@ -1,14 +1,15 @@
-"""What an independence test returns."""
+"""A claim of independence, and what a test of it returns."""
 
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from causal_core.graphs.dag import in_words
+from causal_core.graphs.dag import MOST_NAMED
+from causal_core.wording import listing
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Significance:
     statistic: float
     dof: int
     p_value: float  # NaN when untestable
@@ -20,8 +21,8 @@ class Outcome:
         return not math.isnan(self.p_value)
 
 
-def untestable(why: str, *, rows: float) -> Outcome:
-    return Outcome(math.nan, 0, math.nan, int(rows), (why,))
+def untestable(why: str, *, rows: float) -> Significance:
+    return Significance(math.nan, 0, math.nan, int(rows), (why,))
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,6 @@ class Independence:
     given: tuple[Hashable, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.x} is independent of {self.y}" + (f" given {in_words(self.given)}" if self.given else "")
+        return f"{self.x} is independent of {self.y}" + (
+            f" given {listing(self.given, most=MOST_NAMED)}" if self.given else ""
+        )
