@@ -23,6 +23,7 @@ from ..table.profile import Histogram, Profile
 from ..table.roles import Target
 from .controls import NO_CONTROLS, Controls, of_model, within_strata
 from .crossing import cross
+from .gaps import find_gaps
 from .model import Model
 from .score import fit, quantile_strata
 
@@ -43,6 +44,7 @@ class Adjustment:
     strata: dict[int, Strata]  # for the search of all rules; empty with no confounders
     controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
+    left_out: int = 0  # rows that lack a confounder that matters
     own_strata: Callable[[int, Response], Strata] | None = None  # for a target value and a rule
 
 
@@ -63,9 +65,21 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
         if one.name in settings.cuts
     ]
     with stage("Choosing strata"):
-        chosen = _by_crossing(table, target, confounders, settings.strata == "exact")
-        chosen = chosen or _by_score(table, target, confounders)
-    return replace(chosen, notes=(*notes, *chosen.notes), names=tuple(one.name for one in confounders))
+        gaps = find_gaps(table, target, confounders, drop=settings.missing_confounders == "drop")
+        complete = gaps.removed_from(table)
+        chosen = _by_crossing(complete, target, confounders, settings.strata == "exact")
+        chosen = chosen or _by_score(complete, target, confounders)
+        distinct = list(dict.fromkeys(chosen.strata.values()))
+        stored = table.batches.map(partial(_with_strata, [gaps.leave_out(strata) for strata in distinct]))
+    return replace(
+        chosen,
+        batches=stored,
+        notes=(*notes, *gaps.notes, *chosen.notes),
+        strata={key: replace(own, assign=partial(_stored, distinct.index(own))) for key, own in chosen.strata.items()},
+        controls={key: replace(own, groups=gaps.leave_out(own.groups)) for key, own in chosen.controls.items()},
+        names=tuple(one.name for one in confounders),
+        left_out=gaps.rows,
+    )
 
 
 def _by_crossing(
@@ -93,12 +107,11 @@ def _by_crossing(
                     f"Adjusted in {size:,} strata: the combinations of {names}, with {', '.join(coarse)} in bins. "
                     "The guarantee is as good as those bins."
                 )
-            stored = batches.map(partial(_with_strata, [crossing.strata]))
-            strata = replace(crossing.strata, assign=partial(_stored, 0))
+            strata = crossing.strata
             binned = [one for one, part in zip(confounders, parts, strict=True) if part.coding is not one.coding]
             controls = dict.fromkeys(target.outcomes, within_strata(strata, binned))
             kind = "bins" if coarse else "exact"
-            return Adjustment(stored, kind, (note,), dict.fromkeys(target.outcomes, strata), controls)
+            return Adjustment(batches, kind, (note,), dict.fromkeys(target.outcomes, strata), controls)
     if forced:
         raise InputError(
             f"{names} have more than {MAX_STRATA:,} combinations. Use automatic strata, or fewer confounders."
@@ -135,22 +148,21 @@ def _may_be_codes(profile: Profile) -> bool:
 def _by_score(table: EncodedTable, target: Target, confounders: Sequence[Covariate]) -> Adjustment:
     batches, outcomes, bins = table.batches, target.outcomes, bins_for(table.rows)
     with stage("Fitting a risk score"):
-        models = {outcome: fit(batches, confounders, target.response(outcome)) for outcome in outcomes}
+        models = {outcome: fit(batches, confounders, target.response(outcome), target.numeric) for outcome in outcomes}
         scores = [quantile_strata(batches, models[outcome], bins, "risk") for outcome in outcomes]
-    stored = batches.map(partial(_with_strata, scores))
-    strata = {outcome: replace(scores[row], assign=partial(_stored, row)) for row, outcome in enumerate(outcomes)}
+    strata = dict(zip(outcomes, scores, strict=True))
     note = (
         f"Adjusted in {scores[0].size:,} strata of a risk score, a model of {target.coding.name} on "
         f"{', '.join(str(one.coding.name) for one in confounders)}. The guarantee is as good as that score."
     )
     controls = {outcome: of_model(model) for outcome, model in models.items()}
     return Adjustment(
-        stored,
+        batches,
         "score",
         (note,),
         strata,
         controls,
-        own_strata=partial(_with_propensity, stored, confounders, models, bins),
+        own_strata=partial(_with_propensity, batches, confounders, models, bins),
     )
 
 
@@ -159,7 +171,10 @@ def _with_propensity(
 ) -> Strata:
     """Risk strata crossed with strata of the rule's own propensity: ten by twenty, or more with many rows."""
     scale = min(max(bins / 50, 1), 4) if bins >= 20 else bins / 20
-    models = ((risks[outcome], 10, "risk"), (fit(batches, confounders, rule), 20, "propensity"))
+    models = (
+        (risks[outcome], 10, "risk"),
+        (fit(batches, confounders, lambda batch: rule(batch) == 1), 20, "propensity"),
+    )
     parts = [quantile_strata(batches, model, max(2, round(size * scale)), name) for model, size, name in models]
     crossing = cross(batches, parts)
     assert crossing is not None

@@ -48,5 +48,5 @@ def _codes(row: int, batch: Batch) -> np.ndarray:
 
 def _model_terms(model: Model, batch: Batch) -> np.ndarray:
     terms = model.terms(batch.covariates)
-    terms[0] = model.log_odds(batch.covariates, terms)  # in place of the constant
+    terms[0] = model.predictor(batch.covariates, terms)  # in place of the constant
     return terms

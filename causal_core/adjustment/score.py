@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.special import logit
 
 from ..rules.strata import Strata
 from ..runtime.shards import Shards
@@ -14,7 +15,7 @@ from ..table.batch import Batch, Response
 from ..table.covariates import Covariate
 from ..table.profile import Histogram
 from .design import EVENTS_PER_TERM, Lookup, design_for, step_after
-from .model import PENALTY, Model, converge, total
+from .model import PENALTY, Model, Outcome, converge, total
 
 ROUNDS = 4
 TERMS_PER_ROUND = 30
@@ -23,16 +24,16 @@ Z_FOR_LUMPS = 3.5
 
 
 @single_threaded_blas()
-def fit(batches: Shards, confounders: Sequence[Covariate], response: Response) -> Model:
-    no, yes = batches.total(partial(_tally, response))[:2]
-    design = design_for(confounders, min(no, yes))
+def fit(batches: Shards, confounders: Sequence[Covariate], response: Response, numeric: bool = False) -> Model:
+    outcome = Outcome.of(batches, response, numeric)
+    design = design_for(confounders, outcome.events)
     start = np.zeros(1 + sum(len(table) for _, table in design.main))
-    start[0] = math.log((yes + 0.5) / (no + 0.5))
+    start[0] = 0 if numeric else logit((outcome.mean * outcome.rows + 0.5) / (outcome.rows + 1))
     by_code = [(one.row, len(one.counts)) for one in confounders if one.has_many_names]
-    model = converge(batches, Model(design, start).grown([], [], by_code), response)
-    room = int(min(no, yes) / EVENTS_PER_TERM / 2) + 1
+    model = converge(batches, Model(outcome, design, start).grown([], [], by_code))
+    room = int(outcome.events / EVENTS_PER_TERM / 2) + 1
     for _ in range(ROUNDS):
-        product_sums, *code_sums = total(batches, model.residual_sums, response)
+        product_sums, *code_sums = total(batches, model.residual_sums)
         steps, by_code = [], []
         for one, (_, table), sums in zip(confounders, design.main, code_sums, strict=True):
             if one.is_curve and one.row not in dict(model.by_code):
@@ -45,7 +46,7 @@ def fit(batches: Shards, confounders: Sequence[Covariate], response: Response) -
         products = products[: min(TERMS_PER_ROUND, room - len(model.products))]
         if not (products or by_code):
             break
-        model = converge(batches, model.grown(steps, products, by_code), response)
+        model = converge(batches, model.grown(steps, products, by_code))
     return model
 
 
@@ -83,10 +84,6 @@ def _telling_products(model: Model, sums: np.ndarray) -> list[tuple[int, ...]]:
             )
     products = dict.fromkeys(tuple(sorted(filter(None, product))) for product in found)
     return [product for product in products if product and product not in model.products]
-
-
-def _tally(response: Response, batch: Batch) -> np.ndarray:
-    return np.bincount(response(batch), batch.counts, 3).astype(float)
 
 
 def quantile_strata(batches: Shards, model: Model, bins: int, name: str) -> Strata:

@@ -155,8 +155,8 @@ class _Sorted(NamedTuple):
 
 def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sorted:
     layer = layers(batch, response, strata)
-    order = np.argsort(layer, kind="stable")
-    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)))
+    starts = np.append(0, np.cumsum(np.bincount(layer, minlength=2 * strata.size)[: 2 * strata.size]))
+    order = np.argsort(layer, kind="stable")[: starts[-1]]  # without the lines that the strata leave out
     weights = None if batch.counts is None else batch.counts[order]
     return _Sorted(batch.start + order, weights, batch.actionable.take(order, axis=1), starts)
 
@@ -164,7 +164,8 @@ def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sort
 def _cell_sums(passes: Passes, contrast: bool, key: np.uint64, batch: _Sorted) -> np.ndarray:
     signs, starts = line_signs(key, batch.lines, batch.weights), batch.starts
     if contrast:
-        signs[: starts[1]] *= -1
+        for start, end in zip(starts[:-1:2], starts[1::2], strict=True):
+            signs[start:end] *= -1
         starts = starts[[0, -1]]
     count = len(starts) - 1
     dtype = np.int16 if signs.dtype == np.int8 else np.int32

@@ -30,7 +30,7 @@ def test_strata_are_exact_where_the_confounders_allow_it():
         ({"z2": measures[0], "z3": measures[1]}, "score"),
     ):
         assert kind_of_strata(table.assign(**extra)).kind == kind
-    assert kind_of_strata(table).notes == ("Adjusted in 3 strata: the exact combinations of z1.",)
+    assert kind_of_strata(table).notes[-1] == "Adjusted in 3 strata: the exact combinations of z1."
     forced = kind_of_strata(table.assign(z2=measures[0].round(1), z3=measures[1].round(1)), strata="exact")
     assert forced.strata[1].size == len(
         set(zip(table.z1.fillna(0), measures[0].round(1), measures[1].round(1), strict=True))
