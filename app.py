@@ -1,7 +1,10 @@
 """The dashboard's entry point and navigation. Start it with `causal-rules app` or `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from causal_ui.cookie import give_secrets
+from causal_ui.data.keeping import say_if_work_is_gone
 from causal_ui.feedback import input_errors
 from causal_ui.places import page
 from causal_ui.redraw import redraw_page
@@ -21,9 +24,12 @@ def main() -> None:
         group: [st.Page(page(name), title=title, url_path=name, default=name == "rules") for name, title in pages]
         for group, pages in PAGES.items()
     }
+    chosen = st.navigation(groups, expanded=True)
+    if chosen in groups["Explore"]:
+        say_if_work_is_gone()
     with input_errors():
-        st.navigation(groups, expanded=True).run()
+        chosen.run()
     warm_up()
 
 
-app = st.App(main, lifespan=lifespan)
+app = st.App(main, lifespan=lifespan, middleware=[Middleware(give_secrets)])

@@ -1,7 +1,7 @@
 """Progress bars and error messages."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -9,6 +9,7 @@ import streamlit as st
 from causal_core import InputError
 from causal_core.runtime.progress import Listener, reporting
 
+from .advice import for_page
 from .text import escape
 
 QUIET_SECONDS = 0.3
@@ -41,6 +42,13 @@ def input_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(escape(error), icon=":material/error:")
+        st.error(escape(for_page(error)), icon=":material/error:")
     except MemoryError:
         st.error("This machine ran out of memory. Try shorter rules or fewer columns.", icon=":material/error:")
+
+
+def dismissable(show: Callable[..., object], message: str, icon: str, name: str, dismiss: Callable[[], None]) -> None:
+    """A message, in Markdown, that stays until its button is pressed."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show(message, icon=icon)
+        st.button("Dismiss", key=f"dismiss_{name}", on_click=dismiss)

@@ -6,20 +6,27 @@ import ctypes
 import functools
 import gc
 import platform
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator
 
 import pyarrow
 import streamlit as st
-from streamlit import runtime
+from starlette.formparsers import MultiPartParser
+from streamlit import config, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from causal_core.explore.warm_up import compile_kernels
 
+from . import desks
+from .cookie import browser_secret
+
 SECONDS_BETWEEN_SWEEPS = 2
 QUIET_SECONDS = 5
-_last_seen: dict[str, float] = {}  # by visitor
+RESULTS_KEPT_SECONDS = 120  # after a tab has closed; they can be computed again
+OWN_NAMES = ("localhost", "127.0.0.1", "::1")
+_sessions: set[str] = set()
 _inputs: list[float] = []  # the time of the latest one, until memory has been tidied after it
 
 
@@ -29,31 +36,56 @@ def warm_up() -> None:
     threading.Thread(target=compile_kernels, daemon=True).start()
 
 
+def keep_seconds() -> int:
+    """How long a visitor's work outlasts their tab."""
+    return st.get_option("server.disconnectedSessionTTL")
+
+
+def desk() -> desks.Desk:
+    """This tab's."""
+    if "desk" not in st.session_state:
+        session = context.session_id if (context := get_script_run_ctx()) else ""
+        st.session_state["desk"] = desks.arrive(session, browser_secret(), _is_open)
+        _sessions.add(session)
+    return st.session_state["desk"]
+
+
 def note_visit() -> None:
-    if context := get_script_run_ctx():
-        _last_seen[context.session_id] = time.monotonic()
-        _inputs[:] = [time.monotonic()]
+    if desk().is_gone:
+        st.session_state.clear()
+        st.rerun()
+    desk().touched = time.monotonic()
+    _inputs[:] = [time.monotonic()]
 
 
 @contextlib.asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    MultiPartParser.spool_max_size = sys.maxsize  # Starlette would write an upload of over 1 MB to a temporary file
+    if hosts := config.get_option("server.allowedHosts"):  # naming the machine for a class must not lock its owner out
+        config.set_option("server.allowedHosts", [*hosts, *OWN_NAMES])
     sweeper = asyncio.create_task(_sweep())
     yield
     sweeper.cancel()
 
 
+def _is_open(session: str) -> bool:
+    return runtime.get_instance().is_active_session(session)
+
+
 async def _sweep() -> None:
     """Let go of visitors who have left. Streamlit alone would hold their data until the next one leaves."""
-    patience = st.get_option("server.disconnectedSessionTTL") / 2
     while True:
         await asyncio.sleep(SECONDS_BETWEEN_SWEEPS)
         now = time.monotonic()
-        for visitor, seen in list(_last_seen.items()):
-            if runtime.get_instance().is_active_session(visitor):
-                _last_seen[visitor] = now
-            elif now - seen > patience:
-                runtime.get_instance().close_session(visitor)
-                del _last_seen[visitor]
+        if desks.sweep(_is_open, keep_seconds()):
+            _inputs[:] = [now]
+        for session in [session for session in list(_sessions) if not _is_open(session)]:
+            left = desks.desk_of(session)
+            if left is None or now - left.touched > RESULTS_KEPT_SECONDS:
+                if left:
+                    left.release_results()
+                runtime.get_instance().close_session(session)
+                _sessions.remove(session)
                 _inputs[:] = [now]
         if _inputs and now - _inputs[0] > QUIET_SECONDS:
             _inputs.clear()

@@ -1,8 +1,10 @@
-"""One visitor's data, choices and result. Nothing here is shared among visitors."""
+"""A table with the choices that belong to it, and its result. Nothing here is shared among visitors."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -10,17 +12,29 @@ import streamlit as st
 from causal_core import InputError, Result
 from causal_core.discovery import run
 from causal_core.examples import Dataset, whickham
+from causal_core.graphs.matching import match_graph
 from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
 from causal_core.search import count_rules
 from causal_core.settings import KNOBS, Settings
 from causal_core.table.codebook import Codebook, make_codebook
 
+from .data.upload import Upload
+from .desks import make_room
 from .feedback import progress_bar
+from .server import desk
 
 T = TypeVar("T")
-_DEFAULTS = vars(Settings(target="y", actionable=("x",))) | {"target": None, "actionable": ()}
-_KEPT_FOR_NEW_DATA = ("family", "bound", "delta", "n_trials", "min_support")
+_KEPT_FOR_NEW_DATA = ("delta", "n_trials", "min_support")  # how sure to be; the method has to suit the table
+
+
+def choices_of(settings: Settings) -> dict[str, Any]:
+    """The graph is not among them: it has a field of its own."""
+    return {name: deepcopy(value) for name, value in vars(settings).items() if name != "graph"}
+
+
+def _blank() -> dict[str, Any]:
+    return choices_of(Settings(target="y", actionable=("x",))) | {"target": None, "actionable": ()}
 
 
 @dataclass
@@ -29,19 +43,35 @@ class Workspace:
     choices: dict[str, Any]  # the fields of Settings, kept even while they are invalid
     graph: str = ""  # as the user typed it
     previous_graph: str | None = None
-    reading: Reading | None = None  # of an upload
-    read_options: ReadOptions = field(default_factory=ReadOptions)  # the user's overrides
+    segments: dict[str, Any] = field(default_factory=dict)  # the choices of the For whom page
+    upload: Upload | None = None
+    reading: Reading | None = None  # of the upload
     roles_are_a_guess: bool = False
+    remark: str = ""  # on where the choices came from
+    drafts: dict[tuple[str, Hashable], Any] = field(default_factory=dict)  # cuts and orders that cannot be used yet
     last_result: Result | None = None
     remembered: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def copy(self) -> "Workspace":
+        """The same table, with choices that can change apart from these."""
+        own = {name: value for name, value in vars(self).items() if isinstance(value, dict | list)}
+        return replace(self, **deepcopy(own | {"remembered": {}}), last_result=None)
 
     def settings(self) -> Settings:
         if self.choices["target"] is None:
             raise InputError("No column is the target yet. Choose one under Data.")
-        return Settings(**self.choices)
+        # A column's baseline waits while it has another role.
+        baseline = {
+            name: level for name, level in self.choices["baseline"].items() if name in self.choices["actionable"]
+        }
+        return Settings(**self.choices | {"baseline": baseline, "graph": self.graph.strip() and self.graph})
 
     def analysis(self) -> Analysis:
-        return Analysis(self.settings(), self.read_options, self.graph)
+        return Analysis(self.settings(), self.upload.options if self.upload else ReadOptions(), self.graph)
+
+    @cached_property
+    def frame_bytes(self) -> int:
+        return int(self.dataset.frame.memory_usage().sum())
 
     @property
     def file_name(self) -> str:
@@ -49,8 +79,10 @@ class Workspace:
 
     @property
     def variables(self) -> list[Any]:
-        """The table's columns, but for the counts."""
-        return [name for name in self.dataset.frame.columns if name != self.choices["counts"]]
+        """The table's columns, but for the counts and the weights."""
+        return [
+            name for name in self.dataset.frame.columns if name not in (self.choices["counts"], self.choices["weights"])
+        ]
 
     def codebook(self) -> Codebook:
         settings = self.settings()
@@ -63,6 +95,7 @@ class Workspace:
     def result(self) -> Result:
         """The result for the current choices, redoing only what changed since the last one."""
         settings, last = self.settings(), self.last_result
+        self.check_graph()
         with progress_bar():
             if last is None or _roles(last.settings) != _roles(settings):
                 self.last_result = last = None  # free it before its successor is built
@@ -71,6 +104,16 @@ class Workspace:
                 last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last
         return last
+
+    def check_graph(self) -> None:
+        """The graph decides what is adjusted for, so there is no answer while it cannot be read as it was meant."""
+        try:
+            if self.graph.strip():
+                match_graph(self.graph, self.variables)
+        except InputError as error:
+            raise InputError(
+                f"Your causal graph cannot be used. {error} Mend it, or clear it, on the Causal graph page."
+            ) from error
 
     def remember(self, name: str, key: Any, compute: Callable[[], T]) -> T:
         """The last value computed under this name, for as long as the key and the data stay the same."""
@@ -86,18 +129,31 @@ def _roles(settings: Settings) -> dict[str, Any]:
 
 
 def workspace() -> Workspace:
+    """The table on screen."""
     if "workspace" not in st.session_state:
-        load(whickham())
+        if not desk().tables:
+            desk().put_on_top(Workspace(first := whickham(), _blank() | first.choices, first.graph))
+        st.session_state["workspace"] = list(desk().tables.values())[-1]
     return st.session_state["workspace"]
 
 
+def fresh(dataset: Dataset) -> Workspace:
+    """Other data, with the roles and the graph that come with it."""
+    kept = {name: workspace().choices[name] for name in _KEPT_FOR_NEW_DATA}
+    return Workspace(dataset, _blank() | kept | deepcopy(dataset.choices), dataset.graph)
+
+
 def load(dataset: Dataset) -> Workspace:
-    """Switch to other data, with the roles and the graph that come with it."""
-    old = st.session_state.get("workspace")
-    st.session_state.update(search="", significant=False)  # they would hide the new data's rules
-    kept = {name: old.choices[name] for name in _KEPT_FOR_NEW_DATA} if old else {}
-    st.session_state["workspace"] = new = Workspace(dataset, _DEFAULTS | kept | dataset.choices, dataset.graph)
-    return new
+    """Switch to other data. The table that was on screen stays on the desk, with its choices."""
+    make_room((space := fresh(dataset)).frame_bytes)
+    return switch_to(space)
+
+
+def switch_to(space: Workspace) -> Workspace:
+    desk().put_on_top(space)
+    desk().lost_work = False
+    st.session_state.update(workspace=space, search="", significant=False)  # filters would hide the new data's rules
+    return space
 
 
 def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[str, Any]:

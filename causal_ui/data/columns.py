@@ -1,8 +1,7 @@
-"""What each column holds, and how to treat it."""
+"""The table of columns: what each holds, and its role."""
 
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,101 +9,111 @@ import streamlit as st
 
 from causal_core import InputError
 from causal_core.explore.overview import overview, profile_columns
-from causal_core.table.coding import by_cuts
-from causal_core.table.values import label
 
 from ..state import showing, workspace
-from .roles import profiles
+from .choices import ROLES, roles_by_column
+from .roles import give_role, profiles
 
-MOST_LEVELS_TO_ORDER = 60
 PREVIEW_ROWS = 50
+ROWS_IN_VIEW, ROW_HEIGHT = 21.5, 35  # half a row shows that there are more
+_ROLE_NAMES: dict[str | None, str] = {**ROLES, None: "not used"}
+_IN_BULK = {"actionable": "Actionable", "confounders": "Confounder", None: "Not used"}
+_GROUPS = {"All actionable columns": "actionable", "All confounders": "confounders", "All columns not used": None}
+_FORMATS = {
+    "ticked": st.column_config.CheckboxColumn("✓", width=44, pinned=True, help="Tick columns to set them all at once"),
+    "column": st.column_config.TextColumn(pinned=True),
+    "role": st.column_config.SelectboxColumn("role", options=_ROLE_NAMES.values(), required=True, width=115),
+    "distribution": st.column_config.BarChartColumn(y_min=0, color="blue", width=100),
+    "missing": st.column_config.NumberColumn(format="percent"),
+    "values": st.column_config.TextColumn(width=210),
+}
 
 
 def show_columns() -> None:
-    space = workspace()
-    table = space.remember("overview", space.choices["counts"], _overview)
-    formats = {
-        "distribution": st.column_config.BarChartColumn(y_min=0, color="blue"),
-        "missing": st.column_config.NumberColumn(format="percent"),
-        "values": st.column_config.TextColumn(width=330),
-    }
-    st.dataframe(
-        table, column_config=formats, hide_index=True, alt="The type, distribution and missing share of each column"
+    st.caption(
+        "**Actionable** columns could be changed, and rules are built from them. **Confounders** drive both those and "
+        "the target, as age does; like is compared with like. Click a role to change it, or tick several columns."
     )
-    with st.expander("Change cut points, treat numbers as names, or order categories", key="treat"):
-        in_use = [
-            name
-            for name in (*space.choices["actionable"], *space.choices["confounders"], space.choices["target"])
-            if name is not None
+    names = list(workspace().dataset.frame.columns)
+    ticked = [name for name in st.session_state.get("ticked", ()) if name in names]
+    _set_many(names, ticked)
+    _role_editor(names, ticked)
+
+
+def _tick(names: list[Hashable]) -> None:
+    st.session_state["ticked"] = list(dict.fromkeys(names))
+
+
+def _set_many(names: list[Hashable], ticked: list[Hashable]) -> None:
+    roles = roles_by_column(workspace().choices)
+    groups: dict[Hashable, list[Hashable]] = {
+        title: members
+        for title, role in _GROUPS.items()
+        if title not in names and (members := [name for name in names if roles.get(name) == role])
+    }
+
+    def give(role: str | None) -> None:
+        give_role(role, st.session_state.pop("ticked", []))
+
+    with st.container(horizontal=True, vertical_alignment="bottom", key="set_many"):
+        tie = showing(
+            "ticked", ticked, lambda picks: _tick([one for pick in picks for one in groups.get(pick, [pick])])
+        )
+        st.multiselect("Set many at once", [*groups, *names], placeholder="Type or pick columns", wrap=False, **tie)
+        for role, text in _IN_BULK.items():
+            st.button(text, on_click=give, args=(role,), disabled=not ticked)
+
+
+def _role_editor(names: list[Hashable], ticked: list[Hashable]) -> None:
+    space, state = workspace(), st.session_state
+    roles, table = roles_by_column(space.choices), _overview()
+    table.insert(0, "ticked", [name in ticked for name in names])
+    table.insert(2, "role", [_ROLE_NAMES[roles.get(name)] for name in names])
+    cells = table[["ticked", "role"]].to_dict("records")
+
+    def edits(key: str) -> list[tuple[int, str, Any]]:
+        """The cells in which the browser shows something other than the table."""
+        rows = state[key]["edited_rows"] if key in state else {}
+        return [
+            (int(row), field, value)
+            for row, changes in rows.items()
+            for field, value in changes.items()
+            if int(row) >= len(cells) or cells[int(row)][field] != value
         ]
-        if (name := st.selectbox("Column to change", in_use, width=360)) is not None:
-            _treat(name)
-    if (preview := st.expander("The first rows", key="preview", on_change="rerun")).open:
-        preview.dataframe(space.dataset.frame.head(PREVIEW_ROWS), hide_index=True, alt="The first rows")
+
+    def edited() -> None:
+        for row, field, value in edits(key):
+            if field == "role":
+                give_role(next((role for role, text in ROLES.items() if text == value), None), [names[row]])
+            else:
+                _tick([name for name in state.get("ticked", ()) if name != names[row]] + [names[row]] * bool(value))
+
+    # The browser lays its own edits over the table. Once one is out of date, only a new key clears it.
+    if edits(f"roles_{state.setdefault('role_editors', 0)}"):
+        state["role_editors"] += 1
+    key = f"roles_{state['role_editors']}"
+    st.data_editor(
+        table,
+        column_config=_FORMATS,
+        disabled=[field for field in table if field not in ("ticked", "role")],
+        hide_index=True,
+        height=int(ROW_HEIGHT * (min(len(names), ROWS_IN_VIEW) + 1)) + 3,
+        key=key,
+        on_change=edited,
+        alt="The role, type, values and missing share of each column",
+    )
 
 
 def _overview() -> pd.DataFrame:
     space = workspace()
-    if (counts := space.choices["counts"]) is not None:
+    frame, choices, found = space.dataset.frame, space.choices, profiles()
+    if (counts := choices["counts"]) is not None:
         with suppress(InputError):  # the count of rules, above, says what is wrong with the column
-            return overview(profile_columns(space.dataset.frame, counts))
-    return overview(profiles())
+            found = space.remember("counted", counts, lambda: profile_columns(frame, counts))
+    key = repr([choices[name] for name in ("counts", "cuts", "orders", "nominal", "actionable")])
+    return space.remember("overview", key, lambda: overview(frame, found, choices)).copy()
 
 
-def _treat(name: Hashable) -> None:
-    choices, profile = workspace().choices, profiles()[name]
-    if profile.distinct < 2:
-        st.caption("This column has nothing to tell apart.")
-    elif profile.histogram:
-        if not st.toggle(
-            "Treat these numbers as names",
-            **showing("as_names", name in choices["nominal"], partial(_set_nominal, name)),
-        ):
-            cuts = [label(cut) for cut in choices["cuts"].get(name, ())]
-            usual = list(by_cuts(profile).labels)
-            hint = f"Automatic: {', '.join(usual)}" if name in choices["actionable"] else "Automatic"
-            tie = showing("cuts", cuts, lambda typed: _set("cuts", name, [_as_number(text) for text in typed]))
-            st.multiselect(
-                "Cut points: type one and press Enter",
-                dict.fromkeys(usual + cuts),
-                placeholder=hint,
-                accept_new_options=True,
-                **tie,
-            )
-    elif profile.distinct <= MOST_LEVELS_TO_ORDER:
-        levels, order = (
-            [label(level) for level in profile.levels()],
-            [label(level) for level in choices["orders"].get(name, ())],
-        )
-        key = f"order_{name}_{order}"
-
-        def picked() -> None:
-            if len(st.session_state[key]) in (0, len(levels)):  # an order counts once it is whole
-                _set("orders", name, st.session_state[key])
-
-        label_text = "Order: pick every level, lowest first"
-        options = dict.fromkeys(levels + order)
-        st.multiselect(label_text, options, order, key=key, on_change=picked, placeholder="No order", wrap=True)
-    else:
-        st.caption("This column has too many names to put in order.")
-
-
-def _as_number(text: str) -> Any:
-    with suppress(ValueError):
-        return int(float(text)) if float(text).is_integer() else float(text)
-    return text  # a date; or a slip, which the search will name
-
-
-def _set(choice: str, name: Hashable, values: list[Any]) -> None:
-    choices = workspace().choices
-    choices[choice] = {other: kept for other, kept in choices[choice].items() if other != name} | (
-        {name: values} if values else {}
-    )
-    if name == choices["target"]:
-        choices["target_value"] = None  # its values are about to change
-
-
-def _set_nominal(name: Hashable, nominal: bool) -> None:
-    choices = workspace().choices
-    choices["nominal"] = [other for other in choices["nominal"] if other != name] + [name] * nominal
-    _set("cuts", name, [])
+def show_first_rows() -> None:
+    if (preview := st.expander("The first rows", key="preview", on_change="rerun")).open:
+        preview.dataframe(workspace().dataset.frame.head(PREVIEW_ROWS), hide_index=True, alt="The first rows")

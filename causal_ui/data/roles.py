@@ -1,23 +1,24 @@
-"""Which column plays which role."""
+"""The target, and the question that the roles add up to."""
 
-from contextlib import suppress
-from functools import partial
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import streamlit as st
 
-from causal_core import InputError
-from causal_core.explore.overview import Profiles, copies_of_target, profile_columns, target_values, telling_value
-from causal_core.report.sentences import listing, plural
+from causal_core.explore.guess import copies_of_target, telling_value
+from causal_core.explore.overview import Profiles, is_measured, profile_columns, target_values
 from causal_core.table.coding import matching
-from causal_core.table.profile import Profile
-from causal_core.table.values import label, typed
+from causal_core.table.values import label
+from causal_core.wording import listing, plural
 
+from ..advice import for_page
 from ..feedback import input_errors
 from ..places import page
 from ..state import Workspace, showing, workspace
-from ..text import code
+from ..text import code, escape
+from .choices import assign
+from .cuts import ask_for_cuts
 
+NAMES_LISTED = 24
 _EVERY_VALUE = "every value"
 
 
@@ -26,65 +27,54 @@ def profiles() -> Profiles:
     return space.remember("profiles", None, lambda: profile_columns(space.dataset.frame))
 
 
-def choose_roles() -> None:
+def give_role(role: str | None, names: Sequence[Hashable]) -> None:
     space = workspace()
-    names, choices = list(space.dataset.frame.columns), space.choices
-    if space.roles_are_a_guess:
-        st.info(
-            "These roles are a first guess, from the columns' names and contents. Check them before you go on.",
-            icon=":material/help:",
-        )
-
-    def tied(role: str) -> dict[str, Any]:
-        return showing(f"role_{role}", choices[role], partial(_assign, space, role))
-
-    left, middle, right = st.columns(3, gap="small")
-    left.selectbox("Target", names, index=None, placeholder="Choose a column", **tied("target"))
-    left.caption("The outcome that you want to explain.")
-    with middle:
-        _target_value(space)
-        st.caption("Rules raise or lower the chance of this value.")
-    right.selectbox("Counts", names, index=None, placeholder="Each line is one row", **tied("counts"))
-    right.caption("Only if a column says how many rows a line stands for.")
-
-    free = [name for name in names if name not in (choices["target"], choices["counts"])]
-    left, right = st.columns(2)
-    left.multiselect("Actionable columns", free, wrap=True, **tied("actionable"))
-    left.caption("What could be changed. Rules are built from these.")
-    right.multiselect("Confounders", free, placeholder="None: no adjustment", wrap=True, **tied("confounders"))
-    right.caption("What drives both those and the target, such as age. Like is compared with like.")
-    if choices["confounders"]:
-        exact = showing(
-            "exact_strata", choices["strata"] == "exact", lambda on: choices.update(strata="exact" if on else "auto")
-        )
-        right.toggle(
-            "Insist on exact combinations",
-            help="Otherwise numbers get fine bins, or a risk score, "
-            "when the exact combinations would leave too few rows to compare.",
-            **exact,
-        )
-    _point_out_copies(space)
+    old_target = space.choices["target"]
+    assign(space.choices, role, names)
+    if (target := space.choices["target"]) not in (None, old_target) and target not in space.choices["cuts"]:
+        space.choices["target_value"] = telling_value(profile_columns(space.dataset.frame[[target]])[target])
 
 
-def _assign(space: Workspace, role: str, chosen: Any) -> None:
-    """A column leaves its old role when it gets a new one."""
-    choices, taken = space.choices, chosen if isinstance(chosen, list) else [chosen]
-    for other in ("actionable", "confounders"):
-        choices[other] = [name for name in choices[other] if name not in taken]
-    choices.update({other: None for other in ("target", "counts") if choices[other] in taken})
-    choices[role] = chosen
-    if role == "target":
-        choices["target_value"] = (
-            None if chosen is None else telling_value(Profile.of(chosen, typed(space.dataset.frame[chosen])))
-        )
+def choose_one(role: str, title: str, placeholder: str) -> None:
+    """A select box for a role that only one column can have."""
+    space = workspace()
+    tie = showing(f"role_{role}", space.choices[role], lambda name: give_role(role, [] if name is None else [name]))
+    st.selectbox(title, list(space.dataset.frame.columns), index=None, placeholder=placeholder, **tie)
+
+
+def say_whose_choices() -> None:
+    space = workspace()
+    guess = "These roles are a first guess, from the columns' names and contents. Check them in the table below."
+    if said := " ".join(filter(None, [escape(space.remark), guess * space.roles_are_a_guess])):
+        st.info(said, icon=":material/help:" if space.roles_are_a_guess else ":material/check:")
+
+
+def choose_target() -> None:
+    space = workspace()
+    choices, found = space.choices, profiles()
+    target, (left, middle, right) = choices["target"], st.columns(3, gap="small")
+    with left:
+        choose_one("target", "Target", "Choose a column")
+        st.caption("The outcome that you want to explain.")
+    measured = target is not None and is_measured(found[target]) and target not in choices["nominal"]
+    is_split = target in choices["cuts"] or choices["target_value"] is not None
+    if measured:
+        with middle:
+            ask_for_cuts("Split the target at", found[target], "No split")
+            if not is_split:
+                st.caption("It is analysed in its own units. Type a value to ask about being above it instead.")
+    if is_split or not measured:
+        with right if measured else middle:
+            _target_value(space)
+            st.caption("Rules raise or lower the chance of this value.")
 
 
 def _target_value(space: Workspace) -> None:
     choices, values = space.choices, []
     if (target := choices["target"]) is not None:
-        with suppress(InputError):  # the count of rules, below, reports it
-            key = target, target in choices["nominal"], choices["cuts"].get(target), choices["orders"].get(target)
-            values = space.remember("target_values", key, lambda: target_values(space.dataset.frame, *key))
+        key = target, target in choices["nominal"], choices["cuts"].get(target), choices["orders"].get(target)
+        profile = profiles()[target]
+        values = space.remember("target_values", key, lambda: target_values(space.dataset.frame, profile, choices))
     wanted = choices["target_value"]
     current = [] if wanted is None else matching(wanted, values) or [wanted]
     options = {_EVERY_VALUE: None} | {label(value): value for value in [*values, *current]}
@@ -94,6 +84,35 @@ def _target_value(space: Workspace) -> None:
         lambda text: choices.update(target_value=options[text]),
     )
     st.selectbox("Target value", options, **tie)
+
+
+def go_on() -> None:
+    """The roles in a sentence each, the size of the search before it starts, and the way to it."""
+    space = workspace()
+    actionable, confounders = (
+        listing(space.choices[role], code, NAMES_LISTED) for role in ("actionable", "confounders")
+    )
+    st.markdown(
+        f"**Actionable:** {actionable or 'none yet'}  \n**Confounders:** {confounders or 'none, so no adjustment'}"
+    )
+    with st.container():
+        _point_out_copies(space)
+    with input_errors():
+        size, length, codebook = space.count_rules(), space.choices["max_length"], space.codebook()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Find rules", type="primary", icon=":material/arrow_forward:"):
+                space.roles_are_a_guess, space.remark = False, ""
+                st.switch_page(page("rules"))
+            rows = plural(codebook.rows, "row")
+            if units := codebook.units:
+                rows += f" from {plural(units.size, 'unit')} of {code(units.name)}"
+            if (weights := space.choices["weights"]) is not None:
+                rows += f", weighted by {code(weights)}"
+            st.markdown(f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, on {rows}.")
+        if notes := codebook.notes:
+            st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(
+                "\n".join(f"• {for_page(note)}" for note in notes)
+            )
 
 
 def _point_out_copies(space: Workspace) -> None:
@@ -108,22 +127,3 @@ def _point_out_copies(space: Workspace) -> None:
         )
     elif copies:
         st.caption(f"Left out, as all but a copy of the target: {listing(copies, code)}.")
-
-
-def go_on() -> None:
-    """The size of the search, before it starts, and the way to it."""
-    space = workspace()
-    with input_errors():
-        size, length = space.count_rules(), space.choices["max_length"]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Find rules", type="primary", icon=":material/arrow_forward:"):
-                space.roles_are_a_guess = False
-                st.switch_page(page("rules"))
-            st.markdown(
-                f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, "
-                f"on {plural(space.codebook().rows, 'row')}."
-            )
-        if notes := space.codebook().notes:
-            st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(
-                "\n".join(f"• {note}" for note in notes)
-            )

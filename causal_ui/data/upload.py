@@ -1,32 +1,27 @@
-"""An uploaded file, and the limit on how much all visitors' uploads may hold together."""
+"""An uploaded file."""
 
 import threading
-import weakref
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-import pandas as pd
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from causal_core import InputError
 from causal_core.reading import Reading, ReadOptions, read_file
 
-MAX_HELD_BYTES = 6 << 30
+from ..desks import make_room
+
 LARGE_FILE_BYTES = 8 << 20
 _one_at_a_time = threading.Lock()  # reading needs several times a file's size for a moment
-_held: dict[object, int] = {}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Upload:
     """Kept in memory, to be read again with other options."""
 
     name: str
     content: bytes
-    options: ReadOptions = field(default_factory=ReadOptions)
-    error: str = ""
-    is_read: bool = False
+    options: ReadOptions = field(default_factory=ReadOptions)  # the user's overrides
 
     @staticmethod
     def taken_from(file: UploadedFile) -> "Upload":
@@ -37,23 +32,13 @@ class Upload:
 
     def read(self) -> Reading:
         with _one_at_a_time if len(self.content) > LARGE_FILE_BYTES else nullcontext():
-            _check_room(len(self.content))
-            reading = read_file(self.content, name=self.name, options=self.options)
-            hold(reading.frame, len(self.content))
-        return reading
+            make_room(len(self.content))
+            return read_file(self.content, name=self.name, options=self.options)
 
 
-def hold(frame: pd.DataFrame, more_bytes: int = 0) -> None:
-    """Count a table against the limit for as long as it lives."""
-    size, token = int(frame.memory_usage().sum()) + more_bytes, object()
-    _check_room(size)
-    _held[token] = size
-    weakref.finalize(frame, _held.pop, token)
+@dataclass(frozen=True)
+class Attempt:
+    """A file that is about to be read or, if there is an error, could not be."""
 
-
-def _check_room(size: int) -> None:
-    if sum(list(_held.values())) + size > MAX_HELD_BYTES:
-        raise InputError(
-            f"With this table the dashboard would hold over {MAX_HELD_BYTES >> 30} GB of its visitors' data. "
-            "Try again in a few minutes, or use `causal-rules analyze`, which streams a file of any size."
-        )
+    upload: Upload
+    error: str = ""

@@ -35,9 +35,10 @@ def serve(command=(sys.executable, "-m", "streamlit", "run", str(APP)), **option
 
 
 class Visitor:
-    def __init__(self, browser, url, width=1280, height=900, scheme="light"):
+    def __init__(self, browser, url, width=1280, height=900, scheme="light", context=None):
         self.url, self.outside_requests = url, []
-        self.page = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme).new_page()
+        context = context or browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
+        self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE)
         self.page.route(lambda address: not address.startswith((url, "data:", "blob:")), self._refuse)
 
@@ -49,6 +50,14 @@ class Visitor:
         self.page.goto(f"{self.url}/{path}")
         self.page.locator("h1").first.wait_for()
         return self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator("h1").first.wait_for()
+        return self.settle()
+
+    def another_tab(self):
+        return Visitor(None, self.url, context=self.page.context)
 
     def settle(self):
         """Wait until the script has been at rest for a moment, and insist that it did not crash."""
@@ -86,6 +95,24 @@ class Visitor:
             self.page.locator("h1").first.click()
             self.settle()
         return self
+
+    def type(self, label, text):
+        box = self.page.get_by_role("textbox", name=label).locator("visible=true").first
+        box.fill(text)
+        box.press("Control+Enter" if box.evaluate("box => box.tagName") == "TEXTAREA" else "Enter")
+        return self.settle()
+
+    def give_role(self, role, *names):
+        """On the Data page. The role is "Actionable", "Confounder" or "Not used"."""
+        self.choose("Set many at once", *names).page.get_by_role("button", name=role, exact=True).click()
+        return self.settle()
+
+    def assign(self, actionable, confounders=()):
+        """Exactly these roles, whatever they were before."""
+        everything = ["All actionable columns"] * ("Actionable: none" not in self.text)
+        everything += ["All confounders"] * ("Confounders: none" not in self.text)
+        self.give_role("Not used", *everything).give_role("Actionable", *actionable)
+        return self.give_role("Confounder", *confounders) if confounders else self
 
     def upload(self, path, position=0):
         self.page.locator("input[type=file]").nth(position).set_input_files(path)

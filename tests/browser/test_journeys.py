@@ -21,13 +21,6 @@ from tests.workloads import workload
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real"
 
 
-def assign(visitor, role, *names):
-    box = visitor.page.get_by_test_id("stMultiSelect").filter(has_text=role)
-    if (clear := box.get_by_role("button", name="Clear all")).count():
-        clear.click()
-    return visitor.settle().choose(role, *names)
-
-
 def open_first_rule(visitor):
     marker = visitor.page.locator(".scatterlayer .point").first
     marker.evaluate("point => point.scrollIntoView({block: 'center'})")
@@ -81,7 +74,7 @@ def test_an_analyst_hands_over_a_report(visitor, tmp_path):
         file, actionable, confounders = tmp_path / "shop.csv.gz", ["coupon", "channel", "express"], []
         finding = "coupon = yes raises the chance of bought_again = yes"
         planted().frame.to_csv(file, sep=";", index=False)
-    assign(visitor.open("data").upload(file), "Actionable columns", *actionable).choose("Confounders", *confounders)
+    visitor.open("data").upload(file).assign(actionable, confounders)
     assert finding in visitor.click("Find rules").text
 
     rules = pd.read_csv(io.BytesIO(visitor.download("rows as CSV")))
@@ -126,7 +119,7 @@ def test_an_epidemiologist_justifies_the_adjustment(visitor, tmp_path):
         confounders, later = [f"z{index}" for index in range(5)], "null_x"
         scenarios.confounded(np.random.default_rng(0), "curved", effect=0.15).to_csv(file, index=False)
     visitor.open("data").upload(file).choose("Target", target)
-    assign(assign(visitor, "Actionable columns", treatment), "Confounders", *confounders, later).click("Find rules")
+    visitor.assign([treatment], [*confounders, later]).click("Find rules")
 
     visitor.go_to("Causal graph").click("Start from what my roles assume")
     arrows = [f"{name} -> {effect}" for name in confounders for effect in (treatment, target)]
@@ -153,9 +146,10 @@ def test_users_text_stays_text_everywhere(visitor, tmp_path, name):
         assert page.title() != "run"
 
     visitor.open("data").upload(tmp_path / "![a](b).parquet")
-    visitor.page.get_by_role("combobox", name="Confounders").click()
-    visitor.page.get_by_role("option").last.click()
-    assert_only_text(visitor.page, visitor.click("Data").click("Find rules").text)
+    visitor.page.get_by_role("combobox", name="Set many at once").click()
+    visitor.page.get_by_role("option").nth(-2).click()
+    assert_only_text(visitor.page, visitor.click("Data").click("Confounder").text)
+    assert_only_text(visitor.page, visitor.click("Find rules").text)
     for title in ("Compare methods", "Causal graph"):
         visitor.go_to(title)
     assert_only_text(visitor.page, visitor.click("Start from what my roles assume").click("Test one independence").text)

@@ -81,10 +81,11 @@ def test_choices_survive_a_page_switch_and_a_bad_one_loses_nothing():
     app = settled(widget(app.select_slider, "Error rate δ").set_value(0.01))
 
     app = visit("data", app)
-    assert widget(app.multiselect, "Confounders").value == ["z"]
+    assert "**Confounders:** `z`" in text(app)
     app = settled(widget(app.selectbox, "Counts").set_value(None))
-    app = settled(widget(app.multiselect, "Confounders").select("flag"))
-    assert widget(app.multiselect, "Actionable columns").value == ["colour", "size", "shape"]
+    app = settled(widget(app.multiselect, "Set many at once").select("flag"))
+    app = settled(widget(app.button, "Confounder").click())
+    assert "**Actionable:** `colour`, `size` and `shape`" in text(app)
     app = visit("rules", app)
     assert "`colour = green` raises the chance of `y = 1`" in text(app)
     assert "With 99% confidence" in text(app)
@@ -103,7 +104,7 @@ def test_a_wrong_override_costs_no_roles_and_settings_may_come_before_their_data
     table = mixed_table(0).drop(columns="grade")
     saved = Analysis(Settings(target="shape", actionable=("flag",), delta=0.2)).to_json().encode()
     app = settled(visit("data").file_uploader[1].set_value(("analysis.json", saved, "application/json")))
-    assert "no column 'shape'" in app.error[0].value
+    assert "Upload the file that has `shape` and `flag`" in app.info[0].value
     app = upload(app, table)
     for delimiter in ("semicolon", "comma"):
         app = settled(widget(app.selectbox, "Delimiter").select(delimiter))
@@ -111,7 +112,7 @@ def test_a_wrong_override_costs_no_roles_and_settings_may_come_before_their_data
 
 
 def test_the_server_refuses_more_data_than_it_may_hold(monkeypatch):
-    monkeypatch.setattr("causal_ui.data.upload.MAX_HELD_BYTES", 1000)
+    monkeypatch.setattr("causal_ui.desks.MAX_HELD_BYTES", 1000)
     app = upload(visit("data"), mixed_table(0))
     assert "Try again in a few minutes" in app.error[0].value
     assert app.session_state["workspace"].dataset.title.startswith("Whickham")
@@ -120,7 +121,7 @@ def test_the_server_refuses_more_data_than_it_may_hold(monkeypatch):
 def test_columns_can_be_cut_named_and_ordered():
     app = upload(visit("data"), mixed_table(0, rows=2000).drop(columns="grade"))
     app = settled(widget(app.selectbox, "Column to change").select("size"))
-    app = settled(widget(app.multiselect, "Cut points: type one and press Enter").set_value(["3"]))
+    app = settled(widget(app.text_input, "Cut points").set_value("3"))
     app = settled(widget(app.selectbox, "Column to change").select("colour"))
     app = settled(widget(app.multiselect, "Order: pick every level, lowest first").set_value(["red", "blue", "green"]))
     assert "size was cut at 3." in text(visit("rules", app))

@@ -5,7 +5,8 @@ import pytest
 from causal_core import discover, simulate
 from causal_core.examples import berkeley, kidney_stones, titanic, whickham
 from causal_core.examples.structures import Structure
-from causal_core.explore.overview import guess_roles, overview, profile_columns
+from causal_core.explore.guess import guess_roles
+from causal_core.explore.overview import overview, profile_columns
 from tests.core.families.test_exact import FROM_R
 
 
@@ -29,8 +30,9 @@ def test_the_first_guess_leaves_out_bookkeeping_and_copies():
         "actionable": ["drug"],
         "confounders": ["Age"],
         "counts": None,
+        "weights": None,
     }
-    table = overview(profiles).set_index("column")
+    table = overview(frame, profiles, {}).set_index("column")
     assert table.missing["buried_in"] == (~died).mean()
     assert sum(table.distribution["Age"]) == 300
     assert "identifier" in table["values"]["name"]
