@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..limits import MAX_ROW_WEIGHTS, refuse_above
-from ..rules.signs import BestFit, SignTables, largest
+from ..rules.cells import TRIALS
+from ..rules.signs import BestFit, SignTables
 from ..rules.tables import Tables
 from ..rules.tabulation import Tabulation
+from ..runtime.jit import compiled
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
@@ -25,7 +27,9 @@ def _weights(tabulation: Tabulation) -> _Weights:
     def of(tables: Tables) -> _Weights:
         inside, outside = (tables.share / np.maximum(n, 1) for n in (tables.n1, tables.n0))
         return _Weights(
-            inside.T.astype(np.float32), outside.T.astype(np.float32), np.maximum(inside, outside).max(axis=0)
+            inside.T.astype(np.float32, order="C"),
+            outside.T.astype(np.float32, order="C"),
+            np.maximum(inside, outside).max(axis=0),
         )
 
     advice = "Lower the rule length (max_length), or choose another family."
@@ -58,28 +62,35 @@ def _judge(case: Case) -> Estimates:
 
 
 def _best_fit(case: Case) -> BestFit:
-    tabulation = case.tabulation
-    adjusted = tabulation.remember(_weights)[:2]
-    unadjusted = tuple(
-        (1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (tabulation.sums.n1, tabulation.sums.n0)
-    )
-
-    def fit(weights: Sequence[np.ndarray], rules: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
-        sums = np.einsum("rs,srt->rt", weights[0][rules], inside.astype(np.float32))
-        sums -= np.einsum("rs,srt->rt", weights[1][rules], outside.astype(np.float32))
-        return largest(sums)
+    sums = case.tabulation.sums
+    adjusted = case.tabulation.remember(_weights)[:2]
+    unadjusted = [(1 / np.maximum(n, 1))[:, None].astype(np.float32) for n in (sums.n1, sums.n0)]
 
     def best_fit(signs: SignTables) -> np.ndarray:
-        a, b, c, d = signs.corners
-        arms = ((a, c), (b, d))  # for "y" and for "not y"
-        fits = [fit(adjusted, signs.rules, *pair) for pair in arms]
-        if len(a) > 1:
-            fits += [
-                fit(unadjusted, signs.rules, *(arm.sum(axis=0, dtype=arm.dtype)[None] for arm in pair)) for pair in arms
-            ]
-        return np.max(fits, axis=0)[None]
+        fits = [
+            _effects(own.inside, own.present, own.set_of, *(arm[signs.rules] for arm in weights)).max(axis=(0, 1))
+            for own, weights in zip(signs.by_stratum_and_pooled(), (adjusted, unadjusted), strict=False)
+        ]
+        return np.max(fits, axis=0, keepdims=True)
 
     return best_fit
+
+
+@compiled
+def _effects(
+    inside: np.ndarray, present: np.ndarray, set_of: np.ndarray, weights1: np.ndarray, weights0: np.ndarray
+) -> np.ndarray:
+    """Target values × rules × trials: effects on the signs. With 50 strata, NumPy makes the search twice as slow."""
+    effects = np.zeros((2, len(set_of), TRIALS), np.float32)
+    for value in range(2):
+        for stratum in range(len(inside)):
+            for rule in range(len(set_of)):
+                weight1, weight0, margin = weights1[rule, stratum], weights0[rule, stratum], np.uint64(set_of[rule])
+                for trial in range(TRIALS):
+                    own = inside[stratum, value, rule, trial]
+                    others = np.int32(present[stratum, value, margin, trial] - own)
+                    effects[value, rule, trial] += weight1 * np.float32(own) - weight0 * np.float32(others)
+    return effects
 
 
 FAMILY = Family(

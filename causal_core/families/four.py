@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rules.signs import SignTables, largest
+from ..rules.cells import TRIALS
+from ..rules.signs import SignTables
 from ..rules.tables import Tables, dot
+from ..runtime.jit import compiled
 from .base import Case, Estimates, Family, SampleFunctions, around
 from .bounds import Range
 
@@ -42,13 +44,27 @@ def _judge(case: Case, other_value: bool = False) -> Estimates:
 
 
 def _best_fit(signs: SignTables) -> np.ndarray:
-    def fits(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-        return np.array([largest(sums) for sums in (np.maximum(a, b), np.maximum(c, d), a + b, c + d)])
+    """Each stratum has its own four means, and so have all the strata together."""
+    best = np.full((4, TRIALS), np.iinfo(signs.inside.dtype).min, signs.inside.dtype)
+    for own in signs.by_stratum_and_pooled():
+        _raise_to_largest_sums(best, own.inside, own.present, own.set_of)
+    return best
 
-    corners = signs.corners
-    if len(corners[0]) == 1:
-        return fits(*corners)
-    return np.maximum(fits(*corners), fits(*(corner.sum(axis=0, dtype=corner.dtype) for corner in corners)))
+
+@compiled
+def _raise_to_largest_sums(best: np.ndarray, inside: np.ndarray, present: np.ndarray, set_of: np.ndarray) -> None:
+    """With 50 strata, NumPy makes the search twice as slow."""
+    narrow = best.dtype.type  # numba would widen each sum to 64 bits
+    for stratum in range(len(inside)):
+        for rule in range(len(set_of)):
+            margin = np.uint64(set_of[rule])
+            for trial in range(TRIALS):
+                a, b = inside[stratum, 1, rule, trial], inside[stratum, 0, rule, trial]
+                c, d = narrow(present[stratum, 1, margin, trial] - a), narrow(present[stratum, 0, margin, trial] - b)
+                best[0, trial] = max(best[0, trial], a, b)
+                best[1, trial] = max(best[1, trial], c, d)
+                best[2, trial] = max(best[2, trial], narrow(a + b))
+                best[3, trial] = max(best[3, trial], narrow(c + d))
 
 
 FAMILY = Family(

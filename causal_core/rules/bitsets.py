@@ -1,13 +1,21 @@
-"""Count the rows of each rule in each group: 64 rows to a word, sorted by group."""
+"""Count the rows of each rule in each group.
+
+The lines are sorted by group, and each term becomes a bitset with a bit for each line, 64 to an integer.
+A rule's count is then the number of bits that all its terms have set.
+"""
+
+from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
-from ..runtime.jit import Tiered
+from ..runtime.jit import compiled
 from ..runtime.threads import in_parallel, slices
-from .bit_operations import WORD, between, popcount
-from .language import ALWAYS, Terms
+from .language import Terms
 
-WORDS_PER_TASK = 10_000_000
+INTEGERS_PER_TASK = 10_000_000
+INTEGERS_WITHOUT_COMPILING = 2_000_000  # NumPy takes 20 ms over so many
 
 
 def count_rows(
@@ -20,105 +28,94 @@ def count_rows(
     dtype: type,
 ) -> np.ndarray:
     """A rules × groups array. Lines whose group is `groups` or more are not counted."""
-    lines, segment, planes = _by_binary_digit(group, weights)
-    line_at, ends, filled = _sort(lines, segment, groups * planes, steps=4 * len(lines))
-    steps = (len(line_at) + WORD) * min(len(codes), rules.size)
-    bits, rules = _pack(codes, line_at, terms.column, terms.low, terms.high, rules, steps=steps)
+    lines = np.argsort(group, kind="stable")[: np.count_nonzero(group < groups)]
+    # A line of weight 5 enters twice: in a run of lines that count 1 each, and in one of lines that count 4 each.
+    digits = 1 if weights is None else int(weights.max(initial=1)).bit_length()
+    by_digit = [lines] if weights is None else [lines[weights[lines] & (1 << digit) != 0] for digit in range(digits)]
+    sizes = np.concatenate([np.bincount(group[own], minlength=groups) for own in by_digit])
+    runs = np.flatnonzero(sizes)
+    bitsets, rules = _bitsets(codes, np.concatenate(by_digit), terms, rules)
+
+    # A run can end inside an integer. So its count is the difference of two running totals.
+    ends, bits_left = np.divmod(np.cumsum(sizes[runs]).astype(np.uint64), np.uint64(64))
+    masks = (np.uint64(1) << bits_left) - np.uint64(1)
+    digit_of, group_of = np.divmod(runs, groups)
     counts: np.ndarray = np.zeros((len(rules), groups), dtype)
-    words, (group_of, shift) = bits.shape[1] + 4 * len(filled), np.divmod(filled, planes)
-
-    def count(part: slice) -> None:
-        _count(bits, rules[part], ends, group_of, shift, counts[part], steps=(part.stop - part.start) * words * 3)
-
-    in_parallel(count, slices(len(rules), WORDS_PER_TASK // words))
+    per_rule = bitsets.shape[1] + 4 * len(runs)
+    count = _count if len(rules) * per_rule <= INTEGERS_WITHOUT_COMPILING else _count_compiled
+    in_parallel(
+        lambda part: count(bitsets, rules[part], ends, masks, group_of, digit_of, counts[part]),
+        slices(len(rules), INTEGERS_PER_TASK // per_rule),
+    )
     return counts
 
 
-def _by_binary_digit(group: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, int]:
-    """A line of weight 5 enters twice: in a segment that counts 1 each, and in one that counts 4 each."""
-    if weights is None:
-        return np.arange(len(group), dtype=np.uint32), group.astype(np.uint32), 1
-    planes = int(weights.max(initial=1)).bit_length()
-    digit, lines = np.array(np.nonzero([weights & (1 << plane) != 0 for plane in range(planes)]), np.uint32)
-    return lines, group[lines].astype(np.uint32) * planes + digit, planes
+def _bitsets(codes: np.ndarray, lines: np.ndarray, terms: Terms, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A bitset for each term that the rules use, and the rules in terms of those."""
+    is_used = np.zeros(len(terms.column), bool)
+    is_used[rules] = True
+    used = np.flatnonzero(is_used)
+    bitsets = np.zeros((len(used), len(lines) // 64 + 1), "<u8")
+    for column in np.unique(terms.column[used]):
+        values = codes[column].take(lines)
+        for row in np.flatnonzero(terms.column[used] == column):
+            low, high = int(terms.low[used[row]]), int(terms.high[used[row]])
+            packed = np.packbits((low <= values) & (values <= high), bitorder="little")
+            bitsets[row].view(np.uint8)[: len(packed)] = packed
+    return bitsets, (np.cumsum(is_used, dtype=np.int32) - 1).take(rules)
 
 
-@Tiered
-def _sort(lines: np.ndarray, segment: np.ndarray, segments: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lines by segment, and the end and the number of each filled segment. Lines beyond the last are left out."""
-    entries, count = np.empty(len(lines), np.uint32), np.uint64(0)
-    for entry in range(len(lines)):
-        entries[count] = entry
-        count += np.uint64(segment[entry] < segments)  # a branch would often be mispredicted
-    next_slot, line_at = np.zeros(segments, np.uint32), np.empty(count, np.uint32)
-    for entry in entries[:count]:
-        next_slot[segment[entry]] += 1
-    filled = np.flatnonzero(next_slot)
-    ends = np.cumsum(next_slot[filled]).astype(np.uint64)
-    for index, own in enumerate(filled):
-        next_slot[own] = ends[index] - next_slot[own]
-    for entry in entries[:count]:
-        own = segment[entry]
-        line_at[next_slot[own]] = lines[entry]
-        next_slot[own] += 1
-    return line_at, ends, filled
-
-
-@Tiered
-def _pack(
-    codes: np.ndarray, line_at: np.ndarray, column: np.ndarray, low: np.ndarray, high: np.ndarray, rules: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row of bits for each term that the rules use, and the rules in terms of those rows."""
-    row_of, renamed, rows = np.zeros(len(column), np.int32), np.zeros(rules.shape, np.int32), 1
-    for rule in range(len(rules)):
-        for slot in range(rules.shape[1]):
-            term = rules[rule, slot]
-            if term != ALWAYS and not row_of[term]:
-                row_of[term], rows = rows, rows + 1
-            renamed[rule, slot] = row_of[term]
-    words = (len(line_at) // WORD | 7) + 1  # to past the last line; whole cache lines are quicker to count
-    bits, in_slots, gathered = np.empty((rows, words), np.uint64), np.zeros(words * WORD, np.uint8), -1
-    for word in range(words):
-        bits[ALWAYS, word] = ~np.uint64(0)
-    for term in range(len(row_of)):
-        if not row_of[term]:
-            continue
-        if column[term] != gathered:
-            gathered, source = column[term], codes[column[term]]
-            for slot in range(len(line_at)):
-                in_slots[slot] = source[line_at[slot]]
-        row, least, most = bits[row_of[term]], np.uint8(low[term]), np.uint8(high[term])
-        for word in range(words):
-            row[word] = between(in_slots, word, least, most)
-    return bits, renamed
-
-
-@Tiered
 def _count(
-    bits: np.ndarray, rules: np.ndarray, ends: np.ndarray, group_of: np.ndarray, shift: np.ndarray, counts: np.ndarray
+    bitsets: np.ndarray,
+    rules: np.ndarray,
+    ends: np.ndarray,
+    masks: np.ndarray,
+    group_of: np.ndarray,
+    digit_of: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    """A segment can end inside a word. So its count is the difference of two running totals."""
+    holds = np.bitwise_and.reduce(bitsets[rules.T])
+    running = np.cumsum(np.bitwise_count(holds), axis=1, dtype=np.int64)
+    to_end = running[:, ends] - np.bitwise_count(holds[:, ends] & ~masks)
+    in_run = np.diff(to_end, axis=1, prepend=0) << digit_of
+    for digit in np.unique(digit_of):
+        counts[:, group_of[digit_of == digit]] += in_run[:, digit_of == digit]
+
+
+# The processor's own instruction, for which numba has no name.
+_bit_count: Any = intrinsic(
+    lambda _, integer: (types.int64(integer), lambda context, builder, signature, values: builder.ctpop(values[0]))
+)
+
+
+@compiled
+def _count_compiled(
+    bitsets: np.ndarray,
+    rules: np.ndarray,
+    ends: np.ndarray,
+    masks: np.ndarray,
+    group_of: np.ndarray,
+    digit_of: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """`_count`, 15 times faster, which makes a large search 5 times faster."""
     last = rules.shape[1] - 1
-    prefix = bits[ALWAYS].copy()
-    words, tails = np.zeros(len(ends) + 1, np.uint64), np.empty(len(ends), np.uint64)
-    for segment, end in enumerate(ends):
-        words[segment + 1] = end // np.uint64(WORD)
-        tails[segment] = (np.uint64(1) << end % np.uint64(WORD)) - np.uint64(1)
+    first_terms = np.empty(bitsets.shape[1], np.uint64)  # neighbouring rules mostly differ in their last term alone
     for rule in range(len(rules)):
         changed = rule == 0
         for slot in range(last):
             changed |= rules[rule, slot] != rules[rule - 1, slot]
-        if changed and last:
-            first, second = bits[rules[rule, 0]], bits[rules[rule, last - 1]]
-            for index in range(len(prefix)):
-                prefix[index] = first[index] & second[index]
-            for slot in range(1, last - 1):
-                prefix &= bits[rules[rule, slot]]
-        term, in_whole_words, before = bits[rules[rule, last]], 0, 0
-        for segment in range(len(ends)):
-            for word in range(words[segment], words[segment + 1]):
-                in_whole_words += popcount(prefix[word] & term[word])
-            word = words[segment + 1]
-            so_far = in_whole_words + popcount(prefix[word] & term[word] & tails[segment])
-            counts[rule, group_of[segment]] += (so_far - before) << shift[segment]
-            before = so_far
+        if changed:
+            first_terms[:] = ~np.uint64(0)
+            for slot in range(last):
+                term = bitsets[rules[rule, slot]]
+                for at in range(len(term)):
+                    first_terms[at] &= term[at]
+        term, start, running, before = bitsets[rules[rule, last]], np.uint64(0), 0, 0
+        for run in range(len(ends)):
+            end = ends[run]
+            for at in range(start, end):
+                running += _bit_count(first_terms[at] & term[at])
+            to_end = running + _bit_count(first_terms[end] & term[end] & masks[run])
+            counts[rule, group_of[run]] += (to_end - before) << digit_of[run]
+            start, before = end, to_end

@@ -6,7 +6,6 @@ inside them: with 20 columns in pairs, 120 passes serve all 1,140 triples.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +14,7 @@ from ..limits import MAX_SIGN_CELLS, refuse_above
 from .language import Language
 
 CELLS_IN_CACHE = 6_000
-# Over all layers, at 128 bytes each. Small slabs stay in the cache; large ones save passes over a table in many
-# batches.
-CELLS_PER_SLAB, CELLS_PER_SLAB_OF_BATCHES = 80_000, 200_000
+CELLS_PER_SLAB = 200_000  # over all layers, at 128 bytes each
 
 
 @dataclass(frozen=True)
@@ -43,9 +40,8 @@ class Slab:
     set_of: np.ndarray  # for each of `rules`
 
 
-def plan_slabs(language: Language, batches: Sequence[int], layers: int) -> list[Slab]:
-    """`batches` holds the number of lines in each."""
-    lines, most_cells = max(batches), CELLS_PER_SLAB if len(batches) == 1 else CELLS_PER_SLAB_OF_BATCHES
+def plan_slabs(language: Language, lines: int, layers: int) -> list[Slab]:
+    """`lines` are those of the longest batch."""
     radix = np.array([*(column.size + column.has_missing for column in language.columns), 1])
     sets, set_of_block = np.unique(language.block_columns, axis=0, return_inverse=True)
     cells = radix[sets].prod(axis=1)
@@ -64,13 +60,13 @@ def plan_slabs(language: Language, batches: Sequence[int], layers: int) -> list[
         members[tuple(sorted([*chosen, *spare[: width - len(chosen)]]))].append(index)
 
     filled: list[list[tuple[list[int], int]]] = [[]]
-    room = most_cells
+    room = CELLS_PER_SLAB
     for chosen_bundles, indices in members.items():
         group = [column for index in chosen_bundles for column in bundles[index]]
         for index in indices:
             if filled[-1] and room < cells[index] * layers:
                 filled.append([])
-                room = most_cells
+                room = CELLS_PER_SLAB
             filled[-1].append((group, index))
             room -= cells[index] * layers
     set_of_rule = set_of_block[language.block_of]

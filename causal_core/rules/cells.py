@@ -1,13 +1,17 @@
-"""The compiled loops that add random signs into cells, 64 Monte-Carlo trials side by side."""
+"""The compiled loops that add random signs into cells, 64 Monte-Carlo trials side by side.
+
+They carry the speed of F_R, F₄ and F_e: NumPy's `add.at` takes 100 times as long.
+"""
 
 import math
 
 import numpy as np
 
 from ..runtime.jit import compiled, inlined
-from .trial_vectors import LANES, add_row
 
+TRIALS = 64  # in a round
 LINES_IN_CACHE = 2048
+_SIGNS_OF_BYTE = (2 * (np.arange(256)[:, None] >> np.arange(8) & 1) - 1).astype(np.int8).view(np.int64).ravel()
 
 
 @compiled
@@ -21,10 +25,12 @@ def _scramble(key: np.uint64, counter: int) -> np.uint64:
 
 @compiled
 def draw_signs(key: np.uint64, lines: np.ndarray, signs: np.ndarray) -> None:
+    """A sign for each bit of a line's random number, written eight at a time."""
+    eights = signs.view(np.int64)
     for row in range(len(lines)):
         bits = _scramble(key, lines[row])
-        for lane in range(LANES):
-            signs[row, lane] = 1 if bits & (np.uint64(1) << np.uint64(lane)) else -1
+        for byte in range(8):
+            eights[row, byte] = _SIGNS_OF_BYTE[bits >> np.uint64(8 * byte) & np.uint64(255)]
 
 
 @compiled
@@ -40,13 +46,13 @@ def draw_sums_of_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray, s
             total += chance
             below[step] = total
             chance *= (weight - least - step) / (least + step + 1)
-        for lane in range(LANES):
-            uniform = (_scramble(key, lines[row] * LANES + lane) >> np.uint64(11)) / 2.0**53
+        for trial in range(TRIALS):
+            uniform = (_scramble(key, lines[row] * TRIALS + trial) >> np.uint64(11)) / 2.0**53
             low, high = 0, width - 1
             while low < high:
                 middle = (low + high) // 2
                 low, high = (middle + 1, high) if below[middle] <= uniform * total else (low, middle)
-            signs[row, lane] = 2 * (least + low) - weight
+            signs[row, trial] = 2 * (least + low) - weight
 
 
 @compiled
@@ -59,23 +65,30 @@ def add_into_cells(
     first_set: np.ndarray,
     keeps: np.ndarray,
     offsets: np.ndarray,
-    scratch: np.ndarray,
+    table: np.ndarray,
     cells: np.ndarray,
 ) -> None:
-    """One pass over the lines for each group of columns; its sets of columns follow by summing axes away."""
-    width, every_cell = groups.shape[1], cells.reshape(-1, LANES)
-    cell = np.empty(LINES_IN_CACHE, np.uint32)
+    """One pass over a layer's lines for each group of columns; its sets of columns follow by summing axes away.
+
+    `signs`, `table` and `cells` are flat, with TRIALS entries to a row.
+    """
+    width, layers = groups.shape[1], len(layer_starts) - 1
+    per_layer = len(cells) // TRIALS // layers
     # After deciding on the first `axis` axes, the table lies at start[axis] and has size[axis] cells.
     start, size = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
-    for group in range(len(groups)):
-        size[0] = radix[groups[group]].prod()
-        for layer in range(len(layer_starts) - 1):
-            _clear(scratch, 0, size[0])
+    cell_of = np.empty(LINES_IN_CACHE, np.uint32)
+    for layer in range(layers):
+        for group in range(len(groups)):
+            size[0] = 1
+            for column in groups[group]:
+                size[0] *= radix[column]
+            for cell in range(size[0]):
+                _clear(table, cell)
             for first in range(layer_starts[layer], layer_starts[layer + 1], LINES_IN_CACHE):
-                own = cell[: min(LINES_IN_CACHE, layer_starts[layer + 1] - first)]
+                own = cell_of[: min(LINES_IN_CACHE, layer_starts[layer + 1] - first)]
                 _locate(codes, first, groups[group], radix, own)
                 for row in range(len(own)):
-                    add_row(scratch, own[row], signs, first + row)
+                    _add(table, own[row], signs, first + row)
             for index in range(first_set[group], first_set[group + 1]):
                 shared, after = index > first_set[group], size[0]
                 for axis in range(width):
@@ -87,20 +100,19 @@ def add_into_cells(
                     start[axis + 1], size[axis + 1] = start[axis], size[axis]
                     if levels > 1 and not keeps[index, axis]:
                         start[axis + 1], size[axis + 1] = start[axis] + size[axis], size[axis] // levels
-                        _sum_axis(scratch, start[axis], scratch, start[axis + 1], size[axis + 1], levels, after)
-                place = layer * cells.shape[1] + offsets[index]
-                _sum_axis(scratch, start[width], every_cell, place, size[width], 1, size[width])
+                        _sum_axis(table, start[axis], table, start[axis + 1], size[axis + 1], levels, after)
+                _sum_axis(table, start[width], cells, layer * per_layer + offsets[index], size[width], 1, size[width])
 
 
 @inlined
-def _locate(codes: np.ndarray, first: int, columns: np.ndarray, radix: np.ndarray, cell: np.ndarray) -> None:
-    for row in range(len(cell)):
-        cell[row] = 0
+def _locate(codes: np.ndarray, first: int, columns: np.ndarray, radix: np.ndarray, cell_of: np.ndarray) -> None:
+    for row in range(len(cell_of)):
+        cell_of[row] = 0
     for column in columns:
         if column >= 0:
             values, base = codes[column, first:], np.uint32(radix[column])
-            for row in range(len(cell)):
-                cell[row] = cell[row] * base + values[row]
+            for row in range(len(cell_of)):
+                cell_of[row] = cell_of[row] * base + values[row]
 
 
 @inlined
@@ -110,42 +122,46 @@ def _sum_axis(
     for outer in range(count // after):
         for inner in range(after):
             total = target + outer * after + inner
-            _clear(totals, total, 1)
+            _clear(totals, total)
             for level in range(levels):
-                add_row(totals, total, table, source + (outer * levels + level) * after + inner)
+                _add(totals, total, table, source + (outer * levels + level) * after + inner)
+
+
+# With indices that cannot be negative, these loops become a few vector instructions. Slices do not.
+@inlined
+def _add(totals: np.ndarray, total: int, parts: np.ndarray, part: int) -> None:
+    for trial in range(TRIALS):
+        totals[np.uint64(total * TRIALS + trial)] += parts[np.uint64(part * TRIALS + trial)]
 
 
 @inlined
-def _clear(table: np.ndarray, first: int, count: int) -> None:
-    """With indices that cannot be negative this becomes vector instructions; slice assignment does not."""
-    for row in range(np.uint64(first), np.uint64(first + count)):
-        for lane in range(LANES):
-            table[row, lane] = 0
+def _clear(totals: np.ndarray, total: int) -> None:
+    for trial in range(TRIALS):
+        totals[np.uint64(total * TRIALS + trial)] = 0
 
 
 @compiled
-def sum_boxes(
-    cells: np.ndarray, offsets: np.ndarray, rules: np.ndarray, radix: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> np.ndarray:
-    """Layers × rules × lanes: the sum over the cells that satisfy each rule. The last three arrays describe terms."""
-    sums = np.zeros((len(cells), len(rules), LANES), cells.dtype)
-    width, every_sum, every_cell = rules.shape[1], sums.reshape(-1, LANES), cells.reshape(-1, LANES)
-    codes = np.empty(width, np.int64)
+def sum_boxes(cells: np.ndarray, starts: np.ndarray, places: np.ndarray, sums: np.ndarray) -> None:
+    """For each layer and box, add up the cells at places[starts[box] : starts[box + 1]]. Each layer is flat."""
+    for layer in range(len(cells)):
+        own, totals = cells[layer], sums[layer]
+        for box in range(len(starts) - 1):
+            _clear(totals, box)
+            for at in range(starts[box], starts[box + 1]):
+                _add(totals, box, own, places[at])
+
+
+@compiled
+def list_boxes(
+    offsets: np.ndarray, rules: np.ndarray, radix: np.ndarray, low: np.ndarray, sizes: np.ndarray, places: np.ndarray
+) -> None:
+    """The places of the cells that satisfy each rule, one rule after another. Three of the arrays describe terms."""
+    start = 0
     for rule in range(len(rules)):
-        for slot in range(width):
-            codes[slot] = low[rules[rule, slot]]
-        slot = 0
-        while slot >= 0:
-            place = 0
-            for slot in range(width):
-                place = place * radix[rules[rule, slot]] + codes[slot]
-            for layer in range(len(cells)):
-                add_row(
-                    every_sum, layer * len(rules) + rule, every_cell, layer * cells.shape[1] + offsets[rule] + place
-                )
-            slot = width - 1
-            while slot >= 0 and codes[slot] == high[rules[rule, slot]]:
-                codes[slot] = low[rules[rule, slot]]
-                slot -= 1
-            codes[slot] += 1
-    return sums
+        places[start], count, stride = offsets[rule], 1, 1
+        for term in rules[rule, ::-1]:
+            for step in range(sizes[term] - 1, -1, -1):
+                for at in range(start, start + count):
+                    places[at + step * count] = places[at] + (low[term] + step) * stride
+            count, stride = count * sizes[term], stride * radix[term]
+        start += count

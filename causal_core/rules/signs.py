@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..limits import MAX_SIGN_SUMS, refuse_above
 from ..runtime.progress import stage
@@ -18,27 +19,30 @@ from ..runtime.threads import in_parallel, slices
 from ..table.batch import Batch, Response
 from . import cells
 from .bundles import Passes, Slab, plan_slabs
+from .cells import TRIALS
 from .language import ALWAYS
 from .strata import Strata
 from .tabulation import Tabulation, layers
-from .trial_vectors import LANES, aligned
 
-SUMS_PER_BLOCK = 4_000
+SUMS_PER_BLOCK = 32_000
 # By Hoeffding's inequality, this many signs overflow a 16-bit sum with a chance below 1e-55.
 ROWS_FOR_16_BITS = 2**22
 
 
 class SignTables(NamedTuple):
-    """Layers × rules × trials sums of signs, over the rows where each rule holds and where it fails."""
+    """Sums of signs. The axes are the stratum, (other values, the target value), the rule or set, and the trial."""
 
-    inside: np.ndarray
-    outside: np.ndarray
-    rules: np.ndarray
+    inside: np.ndarray  # for each rule, over the rows where it holds
+    present: np.ndarray  # for each set of columns, over the rows that have them all
+    set_of: np.ndarray  # each rule's set
+    rules: np.ndarray  # positions in the language
 
-    @property
-    def corners(self) -> tuple[np.ndarray, ...]:
-        """Strata × rules × trials: the sums over the rows that are counted in A, B, C and D."""
-        return self.inside[1::2], self.inside[::2], self.outside[1::2], self.outside[::2]
+    def by_stratum_and_pooled(self) -> list["SignTables"]:
+        """These tables and, if they have several strata, their sum as a single one."""
+        if len(self.inside) == 1:
+            return [self]
+        inside, present = (sums.sum(axis=0, keepdims=True, dtype=sums.dtype) for sums in (self.inside, self.present))
+        return [self, self._replace(inside=inside, present=present)]
 
 
 BestFit = Callable[[SignTables], np.ndarray]  # function families × trials: the largest sum among these rules
@@ -77,9 +81,9 @@ class MonteCarlo:
         refuse_above(
             MAX_SIGN_SUMS, language.size * strata.size * trials, "sums of signs (rules × strata × trials)", advice
         )
-        rounds = range(-(-trials // LANES))
+        rounds = range(-(-trials // TRIALS))
         if new := [number for number in rounds if number not in self._rounds]:
-            slabs = plan_slabs(language, self.lines, 1 if self.contrast else 2 * strata.size)
+            slabs = plan_slabs(language, max(self.lines), 1 if self.contrast else 2 * strata.size)
             tasks = [(number, slab) for number in new for slab in slabs]
             run = partial(self._run, self.tabulation.batches.map(partial(_by_layer, self.tabulation.response, strata)))
             with stage("Running Monte-Carlo trials"):
@@ -96,32 +100,28 @@ class MonteCarlo:
         sums = batches.total(of_batch, _add_widened) if tabulation.rows > ROWS_FOR_16_BITS else batches.total(of_batch)
 
         terms = tabulation.language.terms
-        radix, high = slab.passes.radix[terms.column], terms.high.copy()
-        radix[ALWAYS], high[ALWAYS] = 1, 0
-        present = cells.sum_boxes(sums, slab.passes.offsets, (slab.sets + 1).astype(np.int32), radix, terms.low, high)
+        radix, sizes = slab.passes.radix[terms.column], terms.high - terms.low + 1
+        radix[ALWAYS] = sizes[ALWAYS] = 1
+
+        def sum_boxes(offsets: np.ndarray, rules: np.ndarray) -> np.ndarray:
+            starts = np.append(0, np.cumsum(sizes[rules].prod(axis=1)))
+            places, found = np.empty(starts[-1], np.int64), _aligned(len(sums) * len(rules), sums.dtype)
+            cells.list_boxes(offsets, rules, radix, terms.low, sizes, places)
+            cells.sum_boxes(sums, starts, places, found.reshape(len(sums), -1))
+            return found.reshape(-1, 1 if self.contrast else 2, len(rules), TRIALS)
+
+        present = sum_boxes(slab.passes.offsets, (slab.sets + 1).astype(np.int32))
         tier_of, fits = self.tier_of[slab.rules], []
         for tier in np.flatnonzero(np.bincount(tier_of)):
             own = np.flatnonzero(tier_of == tier)
             for part in slices(len(own), max(16, SUMS_PER_BLOCK // len(sums))):
-                rules, sets = slab.rules[own[part]], slab.set_of[own[part]]
-                inside = cells.sum_boxes(
-                    sums, slab.passes.offsets[sets], tabulation.language.rules[rules], radix, terms.low, high
-                )
-                fits.append((tier, self.best_fit(SignTables(inside, present.take(sets, axis=1) - inside, rules))))
+                rules, set_of = slab.rules[own[part]], slab.set_of[own[part]]
+                inside = sum_boxes(slab.passes.offsets[set_of], tabulation.language.rules[rules])
+                fits.append((tier, self.best_fit(SignTables(inside, present, set_of, rules))))
         best = np.full((len(self._tier_sizes), *fits[0][1].shape), -np.inf)
         for tier, fit in fits:
             best[tier] = np.maximum(best[tier], fit)
         return best
-
-
-def largest(sums: np.ndarray) -> np.ndarray:
-    """The largest entry for each trial."""
-    rows = sums.reshape(-1, LANES)
-    # NumPy is quick along long rows only, so fold 16 rows into one first.
-    whole = len(rows) // 16 * 16
-    if whole > 16:
-        rows = np.concatenate([rows[:whole].reshape(-1, 16 * LANES).max(axis=0).reshape(16, LANES), rows[whole:]])
-    return rows.max(axis=0)
 
 
 def round_key(seed: int, number: int) -> np.uint64:
@@ -131,10 +131,10 @@ def round_key(seed: int, number: int) -> np.uint64:
 def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Lines × 64 trials of signs, or of sums of signs where a line stands for several rows."""
     if weights is None:
-        signs = aligned(len(lines), np.int8)
+        signs = _aligned(len(lines), np.int8)
         cells.draw_signs(key, lines, signs)
         return signs if len(lines) <= ROWS_FOR_16_BITS else signs.astype(np.int32)
-    signs = aligned(len(lines), np.int32)
+    signs = _aligned(len(lines), np.int32)
     if len(lines):
         cells.draw_sums_of_signs(key, lines, weights, signs)
     return signs
@@ -162,17 +162,25 @@ def _by_layer(response: Response, strata: Strata, _: int, batch: Batch) -> _Sort
 
 
 def _cell_sums(passes: Passes, contrast: bool, key: np.uint64, batch: _Sorted) -> np.ndarray:
+    """Layers × (cells · trials)."""
     signs, starts = line_signs(key, batch.lines, batch.weights), batch.starts
     if contrast:
         for start, end in zip(starts[:-1:2], starts[1::2], strict=True):
             signs[start:end] *= -1
         starts = starts[[0, -1]]
-    count = len(starts) - 1
     dtype = np.int16 if signs.dtype == np.int8 else np.int32
-    sums = aligned(count * passes.cells, dtype).reshape(count, passes.cells, LANES)
+    table, sums = _aligned(2 * passes.widest, dtype), _aligned(passes.cells * (len(starts) - 1), dtype)
     plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
-    cells.add_into_cells(batch.codes, signs, starts, *plan, aligned(2 * passes.widest, dtype), sums)
-    return sums
+    cells.add_into_cells(batch.codes, signs.ravel(), starts, *plan, table.ravel(), sums.ravel())
+    return sums.reshape(len(starts) - 1, -1)
+
+
+def _aligned(rows: int, dtype: DTypeLike) -> np.ndarray:
+    """An empty rows × trials array whose rows start on cache lines, so that adding one touches the fewest."""
+    size = rows * TRIALS * np.dtype(dtype).itemsize
+    buffer = np.empty(size + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + size].view(dtype).reshape(rows, TRIALS)
 
 
 def _add_widened(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -6,16 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import Tiered, helper
-
-# Sums run for this many rules abreast, each in a stretch of one flat array: the compiler can see that none overlap.
-ABREAST = 64
-_STARTS = range(0, 22 * ABREAST, ABREAST)
-OWN_A, OWN_B, OWN_EVENTS, OWN_OTHERS = _STARTS[:4]  # of the stratum at hand
-N1, N0, A, C, PAIRED, PAIRED1, EFFECT, SQUARES, WEIGHT, EXCESS, VARIANCE, THIRD = _STARTS[4:16]
-RATE1, KISH1, SPREAD1, RATE0, KISH0, SPREAD0 = _STARTS[16:]
-ROOM = _STARTS.stop
-
 
 @dataclass(frozen=True)
 class Tables:
@@ -46,12 +36,19 @@ class Tables:
         return _by_stratum(self.inside[..., 0]) + self.a
 
     @cached_property
-    def events(self) -> np.ndarray:
-        return _by_stratum(self.present[self.margin_of, :, 1])
+    def margins(self) -> tuple[np.ndarray, np.ndarray]:
+        """`events` and `n`, as a single column where no value is missing and all the rules share them."""
+        present = self.present if len(self.present) == 1 else self.present.take(self.margin_of, axis=0)
+        events = _by_stratum(present[..., 1])
+        return events, _by_stratum(present[..., 0]) + events
 
-    @cached_property
+    @property
+    def events(self) -> np.ndarray:
+        return np.broadcast_to(self.margins[0], self.a.shape)
+
+    @property
     def n(self) -> np.ndarray:
-        return _by_stratum(self.present[self.margin_of, :, 0]) + self.events
+        return np.broadcast_to(self.margins[1], self.a.shape)
 
     @cached_property
     def c(self) -> np.ndarray:
@@ -98,73 +95,47 @@ class Sums(NamedTuple):
 
 
 def sums(tables: Tables) -> Sums:
-    found = np.empty((len(Sums._fields), len(tables.inside)))
-    _add_up(tables.inside, tables.present, tables.margin_of, found, steps=10 * tables.inside.size)
-    return Sums(*found)
+    """A stratum that lacks an arm has w = 0, and adds to nothing but the counts."""
+    a, n1 = tables.a, tables.n1
+    events, n = tables.margins
+    c, n0, per_row = events - a, n - n1, 1 / np.maximum(n, 1)
+    rows1, rows0 = np.maximum(n1, 1), np.maximum(n0, 1)  # safe to divide by
+    rate1, rate0 = a / rows1, c / rows0
+
+    w = n1 * n0 * per_row
+    variance = w * (events * (n - events) * per_row / np.maximum(n - 1, 1))  # of a hypergeometric count
+    has_both = np.sign(w)
+    compared = n * has_both
+    weight, all_n1, all_compared = w.sum(axis=0), n1.sum(axis=0), _or_nan(compared.sum(axis=0))
+    mean1, size1 = _arm(rate1, rows1, w, weight)
+    mean0, size0 = _arm(rate0, rows0, w, weight)
+    return Sums(
+        n1=all_n1,
+        n0=n.sum(axis=0) - all_n1,
+        a=a.sum(axis=0),
+        c=c.sum(axis=0),
+        effect=dot(compared, rate1 - rate0) / all_compared,
+        effect_squares=dot(compared, n * n / (rows1 * rows0)) / np.fmax(all_compared, 1) ** 2,
+        overlap=dot(has_both, n1) / np.maximum(all_n1, 1),
+        weight=weight,
+        score=dot(a * n0 - c * n1, per_row),
+        variance=variance.sum(axis=0),
+        third_moment=dot(variance * (n0 - n1), (n - 2 * events) * per_row / np.maximum(n - 2, 1)),
+        rate1=mean1,
+        size1=size1,
+        rate0=mean0,
+        size0=size0,
+    )
 
 
-@Tiered
-def _add_up(inside: np.ndarray, present: np.ndarray, margin_of: np.ndarray, found: np.ndarray) -> None:
-    """The inner loops run over rules, so that the processor takes several at a time and every sum keeps its order."""
-    room = np.empty(ROOM)
-    for first in range(0, len(inside), ABREAST):
-        own, margins = inside[first : first + ABREAST], margin_of[first : first + ABREAST]
-        room[:] = 0
-        for stratum in range(inside.shape[1]):
-            for at in range(len(own)):
-                margin = np.uint64(margins[at])
-                room[OWN_A + at], room[OWN_B + at] = own[at, stratum, 1], own[at, stratum, 0]
-                room[OWN_EVENTS + at], room[OWN_OTHERS + at] = present[margin, stratum, 1], present[margin, stratum, 0]
-            _add_stratum(room, len(own))
-        for at in range(len(own)):
-            for field, value in enumerate(_finished(room[at:])):
-                found[field, first + at] = value
-
-
-@helper
-def _add_stratum(room: np.ndarray, rules: int) -> None:
-    for at in range(min(rules, ABREAST)):  # the bound tells the compiler that no stretch runs into the next
-        a, events = room[OWN_A + at], room[OWN_EVENTS + at]
-        n1, n = a + room[OWN_B + at], events + room[OWN_OTHERS + at]
-        c, n0 = events - a, n - n1
-        room[N1 + at] += n1
-        room[N0 + at] += n0
-        room[A + at] += a
-        room[C + at] += c
-        # A stratum that lacks an arm adds 0 to all that follows.
-        both = min(n1 * n0, 1.0)
-        per_n, per_both = 1 / max(n, 1.0), both / max(n1 * n0, 1.0)
-        w, cross = n1 * n0 * per_n, a * n0 - c * n1
-        variance = w * events * (n - events) * per_n / max(n - 1, 1.0)
-        p1, p0, square1, square0 = a * n0 * per_both, c * n1 * per_both, w * n0 * per_n, w * n1 * per_n
-        room[PAIRED + at] += n * both
-        room[PAIRED1 + at] += n1 * both
-        room[EFFECT + at] += n * cross * per_both
-        room[SQUARES + at] += n * n * n * per_both
-        room[WEIGHT + at] += w
-        room[EXCESS + at] += cross * per_n
-        room[VARIANCE + at] += variance
-        room[THIRD + at] += variance * (n0 - n1) * (n - 2 * events) * per_n / max(n - 2, 1.0)
-        room[RATE1 + at] += w * p1
-        room[KISH1 + at] += square1
-        room[SPREAD1 + at] += square1 * p1 * (1 - p1)
-        room[RATE0 + at] += w * p0
-        room[KISH0 + at] += square0
-        room[SPREAD0 + at] += square0 * p0 * (1 - p0)
-
-
-@helper
-def _finished(own: np.ndarray) -> tuple[float, ...]:
-    paired, weight = own[PAIRED], own[WEIGHT]
-    effect, overlap = own[EFFECT] / paired if paired else np.nan, own[PAIRED1] / max(own[N1], 1.0)
-    counts = own[N1], own[N0], own[A], own[C], effect, own[SQUARES] / max(paired * paired, 1.0), overlap
-    arms = _arm(weight, own[RATE1], own[KISH1], own[SPREAD1]) + _arm(weight, own[RATE0], own[KISH0], own[SPREAD0])
-    return counts + (weight, own[EXCESS], own[VARIANCE], own[THIRD]) + arms  # noqa: RUF005 (numba cannot unpack)
-
-
-@helper
-def _arm(weight: float, weighted_rate: float, kish: float, spread: float) -> tuple[float, float]:
+def _arm(rates: np.ndarray, rows: np.ndarray, w: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its rate, and the smaller of two effective sizes: Kish's, and Korn and Graubard's. Each alone can fail."""
-    per_weight = 1 / weight if weight else np.nan
-    rate = min(weighted_rate * per_weight, 1.0)
-    return rate, weight / per_weight / max(kish, spread / max(rate * (1 - rate), 1e-14), 1e-300)
+    weight, squared_weights = _or_nan(weight), w * w / rows
+    rate = np.minimum(dot(w, rates) / weight, 1)
+    kish = squared_weights.sum(axis=0)
+    korn_graubard = dot(squared_weights, rates * (1 - rates)) / np.maximum(rate * (1 - rate), 1e-14)
+    return rate, weight**2 / np.maximum(kish, korn_graubard)
+
+
+def _or_nan(total: np.ndarray) -> np.ndarray:
+    return np.where(total > 0, total, np.nan)

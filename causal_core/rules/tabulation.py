@@ -92,7 +92,7 @@ def _all_tables(tabulation: Tabulation) -> Tables:
 
 
 def _sums(tabulation: Tabulation) -> Sums:
-    return tabulation.evaluate(sums, effort=0.05)
+    return tabulation.evaluate(sums)
 
 
 def _count_batch(

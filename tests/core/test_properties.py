@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from causal_core import discover
 from causal_core.settings import FAMILY_NAMES
-from tests import scenarios
+from tests import plain, scenarios
 
+CORRECTED = ["exact", "ratio", "four", "effect"]
+RUNS, MOST_FALSE = 150, 13  # a true error rate of 5% passes 98 times in 100, and one of 15% twice
 NUMBERS = [
     "rows",
     "support",
@@ -94,16 +97,56 @@ def test_verdicts_agree_with_intervals_and_shrink_with_delta(seed, family):
         assert "nan" not in str(result)
 
 
+def counted_by_hand(table, rule, value):
+    """A, B, C and D, from the rule's text."""
+    holds, present, y = np.ones(len(table), bool), np.ones(len(table), bool), table.y.to_numpy() == value
+    for name, sign, level in map(str.split, rule.split(" & ")):
+        holds &= plain.COMPARE[sign](table[name], level if table[name].dtype == "str" else float(level)).to_numpy()
+        present &= table[name].notna().to_numpy()
+    return plain.tables(holds & present, present, y, np.zeros(len(y)))[0]
+
+
+@pytest.mark.parametrize("seed", [30, 31, 32, 33, 34, 35])
+def test_verdicts_stand_up_to_fishers_test_on_the_rows(seed):
+    table, _ = random_table(seed)
+    table = table.filter(regex="x[0-2]|y")
+    table = pd.concat([table] * (1 + 3000 // len(table)))  # so many that even the Rademacher families find rules
+    result = discover(table, "y", target_value=1, min_support=1e-6, n_trials=64)
+    rules = result.rules
+    a, b, c, d = np.transpose([counted_by_hand(table, rule, 1) for rule in rules.rule])
+    null = stats.hypergeom(a + b + c + d, a + c, a + b)
+    p_value = 2 * np.minimum(null.cdf(a), null.sf(a - 1))
+    # Every rule of one length has at most 2/n of δ, and at least what even shares of each length and value give it.
+    alike = rules.groupby("length").rule.transform("size")
+    assert rules.significant[p_value * alike * 2 * 3 * 2 < 0.05].all()
+    assert rules.significant.any()
+    for family in CORRECTED:
+        found = result.retune(family=family).rules
+        assert (p_value * alike / 2 <= 0.05)[found.significant].all()
+        assert ((found.lower > found.null) == (a * d > b * c))[found.significant].all()
+
+
+def runs_with_a_false_rule(scenario, families, delta):
+    false = dict.fromkeys(families, 0)
+    for seed in range(RUNS):
+        table = scenario(np.random.default_rng(seed))
+        result = discover(
+            table, **scenarios.roles(table), family=families[0], n_trials=64, bound="variance", delta=delta
+        )
+        for family in families:
+            false[family] += scenarios.has_false_rule(result.retune(family=family))
+    return max(false.values())
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", scenarios.GUARANTEE)
 def test_no_family_but_the_baseline_has_false_rules_too_often(scenario):
-    """`python -m benchmarks.error_rates` measures the rates closely; 25 runs allow 4 failures at δ = 0.05."""
-    false = dict.fromkeys(FAMILY_NAMES[:-1], 0)
-    for seed in range(25):
-        table = scenario(np.random.default_rng(seed))
-        result = discover(table, **scenarios.roles(table), n_trials=64, bound="variance")
-        for family in false:
-            false[family] += scenarios.has_false_rule(result.retune(family=family))
-    assert max(false.values()) <= 4
+    assert runs_with_a_false_rule(scenario, CORRECTED, 0.05) <= MOST_FALSE
+
+
+@pytest.mark.slow
+def test_that_simulation_catches_a_family_that_is_too_lenient():
+    assert runs_with_a_false_rule(scenarios.real_cause, ["exact"], 0.6) > MOST_FALSE
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -13,7 +13,7 @@ from .interval import difference_limits
 from .tail import p_values
 
 ALWAYS_EXACT = 1_000  # rules
-EFFORT = 200  # of an exact tail, against a NumPy formula
+EFFORT = 5  # of an exact tail, against a NumPy formula
 
 
 def _none_yet(tabulation: Tabulation) -> np.ndarray:

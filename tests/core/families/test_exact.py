@@ -6,7 +6,7 @@ import pytest
 from scipy import special, stats
 
 from causal_core import discover
-from causal_core.families.exact.approximate import log_p_bounds, z_scores
+from causal_core.families.exact.approximate import log_p_bounds, saddlepoint_z
 from causal_core.families.exact.interval import difference_limits, room_above
 from causal_core.families.exact.tail import log_tails, p_values
 from causal_core.rules.tables import Tables, sums
@@ -63,8 +63,8 @@ def as_tables(a, n1, c, n0):
     return Tables(inside, inside + outside, np.arange(len(inside)), (n1 + n0)[:, :1])
 
 
-def as_evidence(tables):
-    def evaluate(function, which, effort):
+def as_tabulation(tables):
+    def evaluate(function, which):
         return function(tables.take(which))
 
     tabulation = SimpleNamespace(sums=sums(tables), evaluate=evaluate, remember=lambda function: function(tabulation))
@@ -108,14 +108,16 @@ def test_tails_of_huge_tables_equal_scipys():
         4 * 10**7,
     )
     t = as_tables(a, n1, c, n0)
-    tails = stats.hypergeom.logsf(t.a - 1, t.n, t.events, t.n1), stats.hypergeom.logsf(t.c - 1, t.n, t.events, t.n0)
-    assert log_tails(t) == pytest.approx(np.minimum(*tails)[0], rel=1e-6)
+    # 30,000 values are over 20σ. SciPy's own `logsf` adds up millions of them.
+    outwards = np.arange(30_000)[:, None] * np.sign(t.a / t.n1 - t.c / t.n0)
+    tails = special.logsumexp(stats.hypergeom.logpmf(t.a + outwards, t.n, t.events, t.n1), axis=0)
+    assert log_tails(t) == pytest.approx(tails, rel=1e-6)
 
 
 @pytest.mark.parametrize(("strata", "size"), [(1, 5), (1, 2000), (3, 30), (50, 200), (300, 1), (100, 5)])
 def test_certain_bounds_hold_and_the_estimate_is_close(strata, size):
     t = random_tables(size, strata, size, 1500)
-    exact, bounds = np.minimum(np.log(2) + log_tails(t), 0), log_p_bounds(as_evidence(t))
+    exact, bounds = np.minimum(np.log(2) + log_tails(t), 0), log_p_bounds(as_tabulation(t))
     assert (bounds.least <= exact + 1e-9).all()
     assert (bounds.most >= exact - 1e-9).all()
     error = np.abs(bounds.estimate - exact) / np.maximum(1, -exact)
@@ -162,7 +164,7 @@ def test_upper_limits_are_clopper_and_pearsons(tail):
         for grid in np.meshgrid([1, 2, 5.5, 30, 260, 720, 1000, 2200, 1e9], [0, 1e-4, 0.03, 0.5, 0.9, 0.999, 1])
     )
     expected = np.nan_to_num(stats.beta.isf(tail, rate * size + 1, (1 - rate) * size), nan=1) - rate
-    found = np.vectorize(room_above)(rate, size, stats.norm.isf(tail))
+    found = room_above(rate, size, np.full(len(rate), stats.norm.isf(tail)))
     assert found == pytest.approx(expected, rel=0.01, abs=1e-9)
 
 
@@ -187,4 +189,4 @@ def test_a_p_value_equal_to_its_level_is_significant():
 def test_the_z_score_keeps_its_precision_among_billions_of_rows():
     a, n1, c, n0 = np.array([[2 * 10**9, 0], [2 * 10**9 + 1, 10**9], [40, 2], [65, 10**9 + 2]])[..., None]
     for t in (as_tables(a, n1, c, n0), as_tables(c, n0, a, n1)):
-        assert np.abs(z_scores(t)) == pytest.approx(-special.ndtri_exp(log_tails(t)), abs=0.05)
+        assert saddlepoint_z(t) == pytest.approx(-special.ndtri_exp(log_tails(t)), abs=0.05)

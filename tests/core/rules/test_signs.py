@@ -34,7 +34,7 @@ def test_mcera_equals_the_dense_product_over_the_whole_language(family, target, 
 @pytest.mark.parametrize("small_pieces", [False, True])
 def test_mcera_is_right_when_columns_share_passes(small_pieces, monkeypatch):
     if small_pieces:
-        monkeypatch.setattr(bundles, "CELLS_PER_SLAB_OF_BATCHES", 300)
+        monkeypatch.setattr(bundles, "CELLS_PER_SLAB", 300)
         monkeypatch.setattr(sources, "BATCH_ROWS", 700)
     random = np.random.default_rng(0)
     data = pd.DataFrame({f"c{index}": random.choice(list("abc")[: 2 + index % 2], 3000) for index in range(9)})

@@ -1,47 +1,76 @@
+import os
+import shutil
 import subprocess
 import sys
-from unittest.mock import patch
 
-import pandas as pd
 import pytest
 
+from causal_core.runtime import jit
+
+KERNELS = """
+import gc, numba
+kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
+kernels = [one for one in kernels if one.targetoptions.get("nogil")]
+assert len(kernels) > 5
+"""
+
+
+def test_the_first_screen_and_the_manuals_first_example_compile_nothing():
+    script = f"""
 from causal_core import discover
-from causal_core.runtime.jit import Tiered
-from tests.plain import MIXED, from_strata, mixed_table
-from tests.workloads import roles, with_causes, workload
-
-MANY = with_causes(workload(1500, columns=6, strata=20), 3)
-TABLES = {
-    "mixed": (mixed_table(3, rows=900), {"target": "y", **MIXED}),
-    "many rules and strata": (MANY, roles(MANY, adjusted=True)),
-    "pure arms": (from_strata([[9, 0, 0, 7], [1, 0, 0, 0], [0, 2, 0, 1]]), {}),
-    "billions": (from_strata([[3 * 10**9, 1, 40, 25], [0, 10**9, 2, 10**9]]), {}),
-}
-
-
-@pytest.mark.parametrize("name", TABLES)
-def test_the_loops_give_the_same_bits_plain_and_compiled(name):
-    table, options = TABLES[name]
-    options = options or {"target": "y", "actionable": ["x"], "confounders": ["z"], "counts": "n"}
-
-    def rules(tier):
-        with patch.object(Tiered, "__call__", lambda loop, *arguments, steps: getattr(loop, tier)(*arguments)):
-            return discover(table, **options).rules
-
-    pd.testing.assert_frame_equal(rules("_plain"), rules("_compiled"), check_exact=True)
-
-
-def test_the_first_screen_compiles_no_loop_and_the_warm_up_compiles_them_all():
-    script = """
-import gc
-from causal_core import discover
-from causal_core.examples import whickham
-from causal_core.runtime.jit import Tiered
-from causal_core.explore.warm_up import compile_kernels
-loops = [one for one in gc.get_objects() if type(one) is Tiered]
-discover(whickham().frame, **whickham().choices).retune(delta=0.01)
-assert len(loops) > 5 and not any(loop._compiled.signatures for loop in loops)
-compile_kernels()
-assert not (left := [loop._plain for loop in loops if not loop._compiled.signatures]), left
+from causal_core.examples import planted, whickham
+discover(whickham().frame, **whickham().choices).retune(delta=0.01).rules
+discover(planted().frame, "bought_again", confounders=["age_group"], target_value="yes").findings
+{KERNELS}
+assert not (used := [kernel for kernel in kernels if kernel.signatures]), used
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.slow
+def test_the_warm_up_compiles_every_loop():
+    script = f"""
+from causal_core.explore.warm_up import compile_kernels
+compile_kernels()
+{KERNELS}
+assert not (left := [kernel for kernel in kernels if not kernel.signatures]), left
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A package with our `jit`, and a loop whose helper lies in another file."""
+    package = tmp_path / "package"
+    (package / "runtime").mkdir(parents=True)
+    shutil.copy(jit.__file__, package / "runtime")
+    (package / "helper.py").write_text("from .runtime.jit import inlined\n@inlined\ndef factor(): return 2\n")
+    (package / "loop.py").write_text(
+        "from .runtime.jit import compiled\nfrom .helper import factor\n@compiled\ndef times(x): return x * factor()\n"
+    )
+    return package
+
+
+def answer_and_cache_hits(package, home):
+    script = "from package.loop import times; print(times(10), sum(times.stats.cache_hits.values()))"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "XDG"))}
+    command = [sys.executable, "-B", "-c", script]
+    output = subprocess.check_output(command, cwd=package.parent, env=environment | {"HOME": str(home)})
+    return tuple(map(int, output.split()))
+
+
+def test_a_loop_is_kept_until_an_upgrade_changes_its_helper(install, tmp_path):
+    assert answer_and_cache_hits(install, tmp_path) == (20, 0)
+    assert answer_and_cache_hits(install, tmp_path) == (20, 1)
+    helper = install / "helper.py"
+    helper.write_text(helper.read_text().replace("return 2", "return 3"))
+    assert answer_and_cache_hits(install, tmp_path) == (30, 0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not find its cache folder through HOME")
+def test_loops_run_where_no_cache_can_be_written(install, tmp_path):
+    # Files stand where the folders would go. Unlike permissions, that also stops root.
+    for blocked in (install / "__pycache__", tmp_path / "home"):
+        blocked.touch()
+    assert answer_and_cache_hits(install, tmp_path / "home") == (20, 0)
+    assert not list(tmp_path.rglob("*.nbi"))
