@@ -1,5 +1,6 @@
 """Whatever holds the table, seen as a series of pandas frames."""
 
+import operator
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from ..errors import InputError
 from ..reading import Stream, open_stream
 from ..runtime.shards import BATCH_ROWS, DaskShards, LocalShards, Shards
 from ..runtime.threads import slices
-from .values import typed
+from .values import LONG_CODE, as_digits, holds_long_codes, may_hold_long_codes, typed
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def open_source(data: Any) -> Source:
     if library == "polars" and hasattr(data, "collect_schema"):
         return Source(data.collect_schema().names(), lambda names: _from_polars(data.lazy().select(names)))
     if library.startswith("dask") and hasattr(data, "columns"):
-        return Source(list(data.columns), lambda names: DaskShards(tuple(data[names].to_delayed())))
+        return Source(list(data.columns), _from_dask(data))
     raise InputError(
         f"data must be a pandas, Polars or Dask frame, or the path of a file or folder; it is a {type(data).__name__}."
     )
@@ -63,6 +64,31 @@ def _from_stream(stream: Stream, names: list[Any]) -> Iterator[pd.DataFrame]:
 def _from_polars(query: Any) -> Shards:
     import polars as pl
 
-    frame = query.with_columns(pl.col(pl.Time, pl.Int128).cast(pl.String)).collect()  # pandas has no such types
+    frame = query.with_columns(pl.col(pl.Time).cast(pl.String)).collect()  # pandas has no such type
+    # A batch with a gap would turn into floats, so whole numbers are settled first, on whole columns.
+    for column in frame.get_columns():
+        if column.dtype.is_integer() or (column.dtype.is_decimal() and not column.dtype.scale):
+            is_long = max(column.max() or 0, -(column.min() or 0)) >= LONG_CODE
+            frame = frame.with_columns(column.cast(pl.String if is_long else pl.Int64))
     parts = slices(len(frame), BATCH_ROWS)
     return LocalShards(lambda: (frame[part].to_pandas() for part in parts), len(parts))
+
+
+def _from_dask(data: Any) -> Callable[[list[Any]], Shards]:
+    is_long: dict[Any, bool] = {}
+
+    def frames(names: list[Any]) -> Shards:
+        # No partition can tell by itself whether its whole numbers are codes, so this takes a pass over them.
+        if unseen := [name for name in names if name not in is_long and may_hold_long_codes(data[name].dtype)]:
+            found = DaskShards(tuple(data[unseen].to_delayed())).total(_long_columns, operator.or_)
+            is_long.update({name: name in found for name in unseen})
+        frame = data[names]
+        for name in filter(is_long.get, names):
+            frame[name] = frame[name].map_partitions(as_digits, meta=(name, "str"))
+        return DaskShards(tuple(frame.to_delayed()))
+
+    return frames
+
+
+def _long_columns(frame: pd.DataFrame) -> set[Any]:
+    return {name for name, column in frame.items() if holds_long_codes(column)}

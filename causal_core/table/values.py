@@ -9,6 +9,7 @@ import pyarrow as pa
 from pandas.api import types
 
 Kind = Literal["number", "date", "name"]
+LONG_CODE = 2**53
 _EPOCH = pd.Timestamp(0)
 
 
@@ -23,6 +24,8 @@ def typed(column: pd.Series) -> pd.Series:
         return pa.chunked_array(column.array.__arrow_array__()).to_pandas()
     if isinstance(dtype, pd.ArrowDtype) and pa.types.is_nested(dtype.pyarrow_dtype):
         return typed(column.astype(object))
+    if holds_long_codes(column):
+        return as_digits(column)
     if not types.is_object_dtype(dtype):
         return column
     held = types.infer_dtype(column.dropna())
@@ -33,21 +36,37 @@ def typed(column: pd.Series) -> pd.Series:
     return column if held in ("string", "boolean") else column.map(label, na_action="ignore")
 
 
+def may_hold_long_codes(dtype: Any) -> bool:
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_decimal(dtype.pyarrow_dtype):
+        return bool(dtype.pyarrow_dtype.scale == 0)
+    return types.is_object_dtype(dtype) or (dtype.kind in "iu" and dtype.itemsize == 8)
+
+
+def holds_long_codes(column: pd.Series) -> bool:
+    """Whole numbers past 2^53 can differ and yet be the same float, so a column that has one holds names."""
+    if not may_hold_long_codes(column.dtype):
+        return False
+    is_objects = types.is_object_dtype(column)
+    present = column.dropna() if is_objects else column
+    if not present.count() or (is_objects and types.infer_dtype(present) not in ("integer", "decimal")):
+        return False
+    return LONG_CODE <= max(float(present.max()), -float(present.min())) < np.inf and not (
+        is_objects and any(value != int(value) for value in present)
+    )
+
+
+def as_digits(column: pd.Series) -> pd.Series:
+    if types.is_object_dtype(column):
+        return column.map(lambda value: str(int(value)), na_action="ignore").astype("str")
+    return pd.Series(pa.array(column).cast(pa.large_string()), column.index, "str", column.name)
+
+
 def kind_of(column: pd.Series) -> Kind:
+    """It follows from the type alone, so that every batch of a column agrees."""
     if column.dtype.kind == "M":
         return "date"
-    if column.dtype.kind in "iu" and _too_long_for_floats(column):
-        return "name"
     is_number = column.dtype.kind in "iufm" or (types.is_numeric_dtype(column) and column.dtype.kind not in "bc")
     return "number" if is_number else "name"
-
-
-def _too_long_for_floats(integers: pd.Series) -> bool:
-    """Codes of 17 digits or more can differ and yet be the same float."""
-    if integers.dtype.itemsize < 8 or not integers.count() or max(int(integers.max()), -int(integers.min())) < 2**53:
-        return False
-    distinct = integers.dropna().unique()
-    return len(pd.unique(np.asarray(distinct, float))) < len(distinct)
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
