@@ -1,6 +1,6 @@
-"""Reads a table from delimited text, Excel, Parquet or Stata, as people and programs really save them.
+"""Reads a table from text, a workbook, Parquet, Stata, SPSS or SAS, as people and programs really save them.
 
-    source → format → header and body → tally of each column → conversion → frame or batches
+    file → format → header and body → tally of each column → conversion → frame or batches
 
 Reading a whole file is streaming it in one batch, so both give the same table. What the reader decided is told in
 notes; what it cannot decide raises an InputError that names the option which settles it.
@@ -41,7 +41,7 @@ class Reading:
     """A table, and how it was read."""
 
     frame: pd.DataFrame
-    format: str  # "delimited", "excel", "parquet" or "stata"
+    format: str  # "delimited", "excel", "parquet", "stata", "spss" or "sas"
     options: ReadOptions  # as really used; None where the file gave no occasion to choose
     sheets: list[str]
     notes: list[str]

@@ -1,4 +1,4 @@
-"""What one cell's text says: nothing, a number or a date. Every function takes a whole Arrow array of texts."""
+"""What one cell's text says: nothing, a number, a date or a duration. Functions take whole Arrow arrays of texts."""
 
 import numpy as np
 import pandas as pd
@@ -14,23 +14,20 @@ MISSING_MARKERS = frozenset(
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NAMES = {
-    name: number
-    for number, month in enumerate(_MONTHS.split(), 1)
-    for name in (month, month[:3], month[:4], str(number), f"{number:02}")
-}
-_TIME = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?(?P<zone>z|utc|[-+][\d:]+)?)?"
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
+_TIME = r"(?:(?:t|,? +)(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?(?P<zone>z|utc|[-+][\d:]+)?)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLEAR_DATES = (
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-    r"(?P<day>\d\d?)\.?[- ]?(?P<month>[a-z]{3,9})\.?[- ]?" + _YEAR,
-    r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? " + _YEAR,
+    rf"(?P<day>\d\d?)\.?[- ]?{_MONTH}[- ]?{_YEAR}",
+    rf"{_MONTH} (?P<day>\d\d?),? {_YEAR}",
 )
 _DAY_FIRST = r"(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]" + _YEAR
 _MONTH_FIRST = r"(?P<month>\d\d?)[-/.](?P<day>\d\d?)[-/.]" + _YEAR
+_DURATION = r"^(-?\d{1,5} days?,? \+?\d\d?|\d{1,6}):[0-5]\d:[0-5]\d(\.\d{1,6})?$"
 
 
 def flags(mask: pa.Array) -> np.ndarray:
@@ -126,7 +123,7 @@ def read_dates(texts: pa.Array, *, day_first: bool) -> np.ndarray:
     for pattern in (*_CLEAR_DATES, _DAY_FIRST if day_first else _MONTH_FIRST):
         matches = flags(pc.match_substring_regex(texts, f"^{pattern}{_TIME}$"))
         if matches.any():
-            dates[matches] = _assemble_dates(pc.extract_regex(texts.filter(matches), f"^{pattern}{_TIME}$"))
+            dates[matches] = _parse_dates(pc.extract_regex(texts.filter(matches), f"^{pattern}{_TIME}$"))
     return dates
 
 
@@ -135,23 +132,33 @@ def lacks_century(texts: pa.Array) -> bool:
     return not flags(pc.match_substring_regex(texts, r"^[^:]*\d{4}")).all()
 
 
-def _assemble_dates(found: pa.StructArray) -> np.ndarray:
+def _parse_dates(found: pa.StructArray) -> np.ndarray:
+    """Put the parts in one order, and hand pandas each group of dates with the format that they share."""
     part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
-    year = part["year"].cast(pa.int64()).to_numpy()
-    short = flags(pc.equal(pc.binary_length(part["year"]), 2))
-    year = np.where(short, year + np.where(year < 69, 2000, 1900), year)  # the POSIX convention
-    month = pa.array(_MONTH_NAMES.values()).take(pc.index_in(part["month"], pa.array(list(_MONTH_NAMES))))
-    hour = pc.utf8_lpad(part["hour"], 1, "0").cast(pa.int64()).to_numpy()
-    hour = np.where(is_in(part["half"], ""), hour, hour % 12 + 12 * is_in(part["half"], "pm"))
-    rest = pc.if_else(pc.equal(part["rest"], ""), ":00", pc.utf8_slice_codeunits(part["rest"], 0, 13))
-    zone = pc.replace_substring_regex(part["zone"], "z|utc", "Z")
-    iso = _join(_pad(year, 4), "-", _pad(month, 2), "-", _pad(part["day"], 2), "T", _pad(hour, 2), rest, zone)
-    dates = pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce", utc=True)
-    return dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+    month, zone = pc.utf8_slice_codeunits(part["month"], 0, 3), pc.replace_substring_regex(part["zone"], "z|utc", "Z")
+    texts = _join(part["year"], " ", month, " ", part["day"], " ", part["time"], part["half"], zone).to_pandas()
+    formats = _join(
+        pc.if_else(pc.equal(pc.binary_length(part["year"]), 2), "%y", "%Y"),
+        pc.if_else(pc.ascii_is_alpha(month), " %b %d ", " %m %d "),
+        pc.if_else(pc.equal(part["time"], ""), "", pc.if_else(pc.equal(part["half"], ""), "%H:%M", "%I:%M")),
+        pc.if_else(pc.equal(pc.count_substring(part["time"], ":"), 2), ":%S", ""),
+        pc.if_else(pc.match_substring(part["time"], "."), ".%f", ""),
+        pc.if_else(pc.equal(part["half"], ""), "", "%p"),
+        pc.if_else(pc.equal(zone, ""), "", "%z"),
+    )
+    dates = np.empty(len(found), "datetime64[us]")
+    for form, group in texts.groupby(formats.to_pandas()):
+        dates[group.index] = pd.to_datetime(group, format=form, errors="coerce", utc=True).dt.tz_localize(None)
+    return dates
 
 
-def _pad(numbers: pa.Array | np.ndarray, width: int) -> pa.Array:
-    return pc.utf8_lpad(pc.cast(numbers, pa.string()), width, "0")
+def is_duration(texts: pa.Array) -> np.ndarray:
+    """Such as 1:30:00 or 2 days 01:30:00."""
+    return flags(pc.match_substring_regex(texts, _DURATION))
+
+
+def read_durations(texts: pa.Array) -> np.ndarray:
+    return pd.to_timedelta(texts.to_pandas()).to_numpy("timedelta64[us]")
 
 
 def _join(*texts: pa.Array | str) -> pa.Array:

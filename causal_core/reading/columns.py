@@ -1,5 +1,6 @@
 """From the evidence on a column to its type, and to the conversion that every chunk then goes through."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -19,6 +20,9 @@ from causal_core.reading.tally import TextTally
 from causal_core.wording import plural
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")  # AA, Aa and aa differ by letter case alone
+_BOUND = r"^(?P<sign>[<>]=?|[≤≥]|) ?(?P<number>.*?)(?P<plus>\+?)$"
+_SIDES = {"<": -2, "≤": -1, "": 0, "≥": 1, ">": 2}
+_FEW_TIMES = 12
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ def settle(name: str, tally: TextTally, file_decimals: set[str]) -> Conversion:
         column = _numbers(name, tally, file_decimals)
     elif tally.dates.rows and not _why_text(tally):
         column = _dates(tally)
+    elif _holds_durations(tally):
+        column = _durations(name, tally)
+    elif censored := _censored(name, tally, file_decimals):
+        column = censored
     else:
         reason = _why_text(tally)
         column = _text(name, tally)
@@ -128,6 +136,43 @@ def _dates(tally: TextTally) -> Conversion:
         missing=tally.markers,
         day_first=day_first if tally.dates.proof else None,
     )
+
+
+def _holds_durations(tally: TextTally) -> bool:
+    """A few times of day, such as the starts of shifts, are better left as categories."""
+    only_times = 0 < tally.duration_rows == tally.stray_rows + tally.numbers.rows + tally.dates.rows
+    return only_times and (tally.counts_days or tally.texts is None or len(tally.texts) > _FEW_TIMES)
+
+
+def _durations(name: str, tally: TextTally) -> Conversion:
+    note = f"Column {name!r} holds durations or times of day. Rules give them in seconds."
+    return Conversion(
+        lambda texts: pa.array(cells.read_durations(_without_markers(texts, tally))), (note,), tally.markers
+    )
+
+
+def _censored(name: str, tally: TextTally, file_decimals: set[str]) -> Conversion | None:
+    """Numbers beside bounds such as <5 or 10+ become ordered categories, so that no value has to be made up."""
+    if tally.texts is None or not (tally.numbers.rows and tally.stray_rows):
+        return None
+    signs, digits, plus = pc.extract_regex(cells.tidy(tally.texts), _BOUND).flatten()
+    bare = tally.of_texts(digits)
+    if not _holds_numbers(bare):
+        return None
+    numbers = _numbers(name, bare, file_decimals)
+    signs = pc.if_else(pc.equal(plus, "+"), ">=", signs)
+    cells_read = [
+        None if math.isnan(number) else (number, sign.replace("<=", "≤").replace(">=", "≥"))
+        for number, sign in zip(numbers.convert(digits).to_numpy().tolist(), signs.to_pylist(), strict=True)
+    ]
+    order = sorted(set(filter(None, cells_read)), key=lambda cell: (cell[0], _SIDES[cell[1]]))
+    place = {cell: position for position, cell in enumerate(order)}
+    codes = pa.array([cell and place[cell] for cell in cells_read], pa.int16())
+    levels = pa.array([sign + spell(number) for number, sign in order], pa.string())
+    bounds = quote(sign + spell(number) for number, sign in order if sign)
+    note = f"Column {name!r} is read as ordered categories, with {bounds} next to the number that bounds it."
+    convert = _look_up(tally.texts, pa.DictionaryArray.from_arrays(codes, levels, ordered=True))
+    return replace(numbers, convert=convert, notes=(note, *numbers.notes))
 
 
 def _without_markers(texts: pa.Array, tally: TextTally) -> pa.Array:

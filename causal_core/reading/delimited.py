@@ -1,4 +1,8 @@
-"""CSV and other delimited text. pyarrow splits the regular stretches; Python's csv module takes the irregular ones."""
+"""CSV and other delimited text.
+
+Python's csv module can split any stretch, and name the line that is broken. Regular stretches go to pyarrow, which
+makes reading several times faster.
+"""
 
 import csv
 import io
@@ -21,7 +25,10 @@ from causal_core.reading.options import SET_ENCODING, ReadOptions
 from causal_core.reading.parts import OpenedFile, quote
 
 BLOCK_LENGTH = 2**24  # characters
+ENCODING_BYTES = 2**26
 _DELIMITERS = ",;\t|"
+# A table has few words to judge by. Offered more code pages, chardet takes "µg" for Thai, "Größe" for Chinese.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1254")
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ def open_delimited(source: DataFile, options: ReadOptions, *, limited: bool) -> 
         dialect = _detect_dialect(start, options.delimiter, source)
         records = _records(chain(io.StringIO(start), _lines(text)), dialect, skipped + 1)
         layout = find_layout(take_sample(row for row, _ in records), options)
-    layout = _allow_row_names(layout, dialect)
+    layout = _allow_row_names(layout, dialect, start)
     notes = []
     if not options.encoding and not encoding.startswith("utf"):
         words = dict.fromkeys(word for word in re.split(r'[\s,;"|]', start) if not word.isascii())
@@ -55,6 +62,7 @@ def open_delimited(source: DataFile, options: ReadOptions, *, limited: bool) -> 
             encoding=encoding, delimiter=dialect.delimiter, header=layout.has_header, skip_rows=layout.skip_rows
         ),
         notes=notes + layout.notes,
+        has_row_names=layout.has_row_names,
         rows=max(0, lines - layout.first_line + 1),
         size=size,
     )
@@ -80,23 +88,16 @@ def _measure(source: DataFile) -> tuple[int, int]:
 
 
 def _detect_encoding(source: DataFile) -> str:
-    # Only bytes outside plain ASCII tell encodings apart, and the first of them may come late.
-    block = next((block for block in _byte_blocks(source) if not block.isascii() or b"\0" in block[:64]), None)
-    if block is None:
-        return "utf-8"
     import chardet
 
-    # Rows of digits would drown the few words that count. Wide encodings, which hold NULs, are shown whole.
-    words = dict.fromkeys(cell for cell in re.split(rb'[\r\n\t,;"]+', block) if not cell.isascii())
-    found = chardet.detect(
-        block if b"\0" in block[:64] else b" ".join(words),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        compat_names=False,
-    )
-    if found["encoding"] is None:
+    with source.open() as file:
+        start = file.read(ENCODING_BYTES) + file.readline(limits.MAX_LINE_LENGTH)
+    found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
+    if found is None:
         raise InputError(f"{source.name!r} does not look like text. {KNOWN_FORMATS} Or is it text? {SET_ENCODING}")
-    return found["encoding"]
+    return "utf-8" if found == "ascii" else found
 
 
 @contextmanager
@@ -144,29 +145,29 @@ def _detect_delimiter(lines: list[str], source: DataFile) -> str:
     if lines and (declared := re.fullmatch(rf"sep=([{_DELIMITERS}])\1*", lines[0])):  # Excel's convention
         return declared[1]
     unquoted = [re.sub(r'"[^"]*"', "_", line) for line in lines]
-    share = {mark: sum(mark in line for line in unquoted) for mark in _DELIMITERS}
-    candidates = [mark for mark in _DELIMITERS if share[mark] and share[mark] * 2 >= max(share.values())]
-    if len(candidates) > 1:
+    candidates = [mark for mark in _DELIMITERS if any(mark in line for line in unquoted)]
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
         import clevercsv
 
         sample = "\n".join(line[:2000] for line in lines[:25]).replace("\0", "")
         found = clevercsv.Detector().detect(sample, delimiters=candidates)
-        if found and found.delimiter in candidates:
-            return found.delimiter
-    if candidates:
-        return max(candidates, key=share.__getitem__)
+        return (found and found.delimiter) or candidates[0]
     widths = [len(line.split()) for line in unquoted]
     aligned = len(set(widths[1:])) == 1 and widths[0] > 1 and widths[1] - widths[0] in (0, 1)
     return " " if aligned and source.suffix != ".csv" else ","
 
 
-def _allow_row_names(layout: Layout, dialect: Dialect) -> Layout:
+def _allow_row_names(layout: Layout, dialect: Dialect, start: str) -> Layout:
     """R's write.table gives its first column, the row names, no cell in the header."""
     rows, width = layout.sample, len(layout.names)
     longer = all(len(row.cells) == width + 1 for row in rows) and any(row.cells[-1] for row in rows)
-    if longer and dialect.delimiter in " \t" and len({row.cells[0] for row in rows}) == len(rows):
+    # Between commas, the cell too many may come from a decimal comma, unless the name is quoted as R does it.
+    is_plain = dialect.delimiter != "," or f'\n"{rows[0].cells[0]}",' in start
+    if longer and is_plain and len({row.cells[0] for row in rows}) == len(rows):
         note = "The header is one name short, so the first column is taken to hold row names."
-        return replace(layout, names=["", *layout.names], notes=[*layout.notes, note])
+        return replace(layout, names=["", *layout.names], notes=[*layout.notes, note], has_row_names=True)
     return layout
 
 

@@ -1,38 +1,44 @@
-"""Excel workbooks. A sheet's cells become text, and go through the same clean-up as a CSV file's."""
+"""Excel and OpenDocument workbooks. A sheet's cells become text, and go through the same clean-up as a CSV file's."""
 
 import datetime
 import re
+import struct
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import pandas as pd
+
 from causal_core.errors import InputError
 from causal_core.reading import limits
 from causal_core.reading.body import Block, body_chunks
-from causal_core.reading.files import KNOWN_FORMATS, DataFile, failing_as
+from causal_core.reading.files import DataFile, failing_as
 from causal_core.reading.header import Row, find_layout, take_sample
 from causal_core.reading.options import SET_SHEET, ReadOptions
 from causal_core.reading.parts import NoRows, OpenedFile, quote
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
+_DIMENSIONS = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)  # the record in which an .xlsb sheet states its size
 
 
 def list_sheets(source: DataFile) -> list[str]:
-    with failing_as("Excel", source), source.open() as file:
-        return _sheets(_workbook(file, source))
+    with failing_as("a workbook", source), source.open() as file:
+        return list(_sheets(_workbook(file, source)))
 
 
 def open_excel(source: DataFile, options: ReadOptions) -> OpenedFile:
-    with failing_as("Excel", source), source.open() as file:
+    with failing_as("a workbook", source), source.open() as file:
         workbook = _workbook(file, source)
         _check_extents(file)
-        sheets = _sheets(workbook)
+        hidden = _sheets(workbook)
+        sheets = list(hidden)
         if options.sheet is not None:
             return _open_sheet(workbook, _choose(options.sheet, sheets), sheets, options)
         cover = None  # a single column of text is more likely a cover page than the data
-        for sheet in sheets:
+        for sheet in sorted(sheets, key=hidden.__getitem__):
             with suppress(NoRows):
                 part = _open_sheet(workbook, sheet, sheets, options)
                 if sum(map(bool, part.names)) != 1:
@@ -47,22 +53,28 @@ def _workbook(file: Any, source: DataFile) -> Any:
     from python_calamine import CalamineWorkbook
 
     limits.check_unpacked(source.size)
-    if zipfile.is_zipfile(file):
-        archive = zipfile.ZipFile(file)
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(f"{source.name!r} is a zip archive or a workbook of another kind. {KNOWN_FORMATS}")
+    if archive := _archive(file):
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
     file.seek(0)
     return CalamineWorkbook.from_filelike(file)
 
 
+def _archive(file: Any) -> zipfile.ZipFile | None:
+    """Only the start tells: an .xls file is no archive, but may have one inside."""
+    file.seek(0)
+    return zipfile.ZipFile(file) if file.read(2) == b"PK" else None
+
+
 def _check_extents(file: Any) -> None:
     """A sheet is loaded as a full grid, so one stray cell far from the others could exhaust the memory."""
-    if not zipfile.is_zipfile(file):
+    if not (archive := _archive(file)):
         return  # the older .xls format cannot hold a grid past the limits
-    archive = zipfile.ZipFile(file)
     for name in archive.namelist():
         if not name.startswith("xl/worksheets/"):
+            continue
+        if name.endswith(".bin") and (stated := _DIMENSIONS.search(archive.open(name).read(1024))):
+            top, bottom, left, right = struct.unpack("<4I", stated[1])
+            limits.check_shape(bottom - top + 1, right - left + 1)
             continue
         height = width = 0
         with archive.open(name) as member:
@@ -79,12 +91,12 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def _sheets(workbook: Any) -> list[str]:
-    """The names of the worksheets, hidden ones last."""
+def _sheets(workbook: Any) -> dict[str, bool]:
+    """The names of the worksheets, in the workbook's order, and whether each is hidden."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    return [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
+    return {sheet.name: sheet.visible != SheetVisibleEnum.Visible for sheet in sheets}
 
 
 def _choose(sheet: str | int, sheets: list[str]) -> str:
@@ -97,11 +109,17 @@ def _choose(sheet: str | int, sheets: list[str]) -> str:
 
 
 def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOptions) -> OpenedFile:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     decimal = options.decimal or "."
 
     def rows(skipped: int) -> Iterator[Row]:
-        for line, values in islice(enumerate(sheet.iter_rows() if sheet.start else (), 1), skipped, None):
+        for line, values in islice(enumerate(_filled_down(sheet, merged), 1), skipped, None):
             yield Row(line, [_text(value, decimal) for value in values])
 
     layout = find_layout(take_sample(rows(options.skip_rows or 0)), options)
@@ -122,6 +140,23 @@ def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOption
     )
 
 
+def _filled_down(sheet: Any, merged: list[Any]) -> Iterator[list[Any]]:
+    """The rows, with a cell that is merged down a column repeated in each. One merged across is a title or a note."""
+    if not sheet.start:
+        return
+    starting = defaultdict(list)
+    for (top, left), (bottom, right) in merged:
+        if left == right and sheet.start[1] <= left <= sheet.end[1]:
+            starting[top].append((left - sheet.start[1], bottom))
+    running: list[tuple[int, int, Any]] = []
+    for index, values in enumerate(sheet.iter_rows()):
+        running = [merge for merge in running if merge[1] >= index]
+        running += [(position, bottom, values[position]) for position, bottom in starting.get(index, ())]
+        for position, _, value in running:
+            values[position] = value
+        yield values
+
+
 def _text(value: object, decimal: str) -> str:
     if isinstance(value, str):
         return value
@@ -129,4 +164,6 @@ def _text(value: object, decimal: str) -> str:
         return repr(value).removesuffix(".0").replace(".", decimal)
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
+    if isinstance(value, datetime.timedelta):
+        return str(pd.Timedelta(value))
     return value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from causal_core.errors import InputError
@@ -16,6 +17,7 @@ SAMPLE_ROWS = 200
 
 # Looser than the real readers of numbers and dates, since it only has to tell figures from names.
 _FIGURE = re.compile(r"[-+−(]?[$€£¥]? ?[-.,]?\d[-+\d\s.,:/'’eETZ]*[%$€£¥)]?")
+_WHOLE_ANSWER = frozenset({"Response", "Open-Ended Response"})  # under a question that has one column
 
 
 class Row(NamedTuple):
@@ -41,6 +43,7 @@ class Layout:
     sample: list[Row]  # the first rows of data
     first_line: int  # of the data
     notes: list[str]
+    has_row_names: bool = False  # as R writes them, with no cell in the header
 
 
 def is_figure(cell: str) -> bool:
@@ -80,13 +83,21 @@ def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
     figures = figure_columns(full_rows[len(full_rows) // 2 :])
 
     start = 0 if options.skip_rows is not None else _count_titles(rows, usual, figures)
+    joined = None
+    for upper in () if options.header is False else range(max(start - 1, 0), start + 1):
+        if joined := _join_header_rows(rows[upper:], figures):
+            rows, start = [*rows[:upper], joined, *rows[upper + 2 :]], upper
+            break
     titles, first, below = rows[:start], rows[start], rows[start + 1 :]
     notes = []
     if titles:
         shown = quote((" ".join(row.filled) for row in titles), 2)
         notes.append(f"Skipped {plural(len(titles), 'line')} above the table: {shown}.")
 
-    has_header = options.header
+    if joined:
+        notes.append(f"Joined the two rows of names that start at line {joined.line}.")
+
+    has_header = True if joined else options.header
     if has_header is None:
         has_header = options.skip_rows is not None or _is_header(first, below, figures, under_title=bool(titles))
         if not has_header:
@@ -111,12 +122,50 @@ def _count_titles(rows: list[Row], usual: int, figures: list[int]) -> int:
     skip = 0 if len(figures) > 1 else 1  # on thin evidence, an unnamed first column does not count against a row
     best = start
     for index, row in enumerate(rows[start : start + 10], start):
-        if any(is_figure(row.at(position)) for position in figures):
+        has_figures = any(is_figure(row.at(position)) for position in figures)
+        # The first row may be a title with a date in it, if it is short or has words where the data has figures.
+        is_odd = len(row.filled) + (not row.cells[0]) < usual or any(is_word(row.at(at)) for at in figures)
+        if has_figures and not (is_odd and not _names_columns(rows[best], rows[best + 1 :], figures)):
             break
-        names_figures = figures and all(is_word(row.at(position)) for position in figures)
-        if names_figures and sum(map(bool, row.cells[skip:])) > sum(map(bool, rows[best].cells[skip:])):
+        gain = sum(map(bool, row.cells[skip:])) - sum(map(bool, rows[best].cells[skip:]))
+        is_dated = any(map(is_figure, rows[best].cells))
+        if gain >= (0 if is_dated else 1) and _names_columns(row, rows[index + 1 :], figures):
             best = index
     return best
+
+
+def _names_columns(row: Row, below: list[Row], figures: list[int]) -> bool:
+    """Words over all the columns of figures. Where there are none: over columns of categories, words that are not."""
+    if figures:
+        return all(is_word(row.at(position)) for position in figures)
+    columns = [{later.at(position) for later in below} for position in range(len(row.cells))]
+    return len(below) >= 10 and all(
+        is_word(cell) and cell not in values and len(values) * 2 < len(below)
+        for cell, values in zip(row.cells, columns, strict=True)
+    )
+
+
+def _join_header_rows(rows: list[Row], figures: list[int]) -> Row | None:
+    """One row of names out of the first two, if they hold questions and their answers, or groups and their members."""
+    if len(rows) < 3 or len(rows[0].filled) < 2 or any(map(is_figure, rows[0].cells)):
+        return None
+    upper, lower, *data = rows
+    positions = range(len(lower.cells))
+    spanning: list[str] = list(accumulate((upper.at(at) for at in positions), lambda left, own: own or left))
+    spans = any(spanning[at] and not upper.at(at) and is_word(lower.at(at)) for at in positions)
+    # The first column, an identifier, needs only one of the rows. Else the lower row must be ambiguous by itself.
+    named_once = upper.at(0) and upper.at(1) and lower.at(0) in ("", upper.at(0)) and all(row.at(0) for row in data)
+    repeats = len(set(lower.filled)) < len(lower.filled) and bool(figures) and _names_columns(lower, data, figures)
+    is_questionnaire = spans or not _WHOLE_ANSWER.isdisjoint(lower.cells)
+    if not ((named_once and is_questionnaire) or (repeats and spans)):
+        return None
+    if any(is_figure(lower.at(at)) and upper.at(at) and upper.at(at + 1) for at in figures):
+        return None
+    names = [
+        upper.at(at) if own in ("", upper.at(at), *_WHOLE_ANSWER) else " - ".join(filter(None, (spanning[at], own)))
+        for at, own in enumerate(lower.cells)
+    ]
+    return Row(upper.line, names + upper.cells[len(names) :])
 
 
 def _is_title(row: Row, usual: int) -> bool:

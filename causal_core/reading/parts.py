@@ -36,6 +36,7 @@ class OpenedFile:
     options: ReadOptions
     notes: Sequence[str] = ()
     declared: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by position: cells the file calls missing
+    has_row_names: bool = False
     sheets: Sequence[str] = ()
     rows: int = 0  # rows and unpacked bytes count towards the limits, and are not measured for a stream
     size: int = 0

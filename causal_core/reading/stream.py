@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.errors import InputError, require_columns
+from causal_core.reading import cells
 from causal_core.reading.columns import Conversion, proven_decimals, settle
 from causal_core.reading.missing import MissingRule
 from causal_core.reading.options import ReadOptions
@@ -102,11 +103,17 @@ def settle_types(table: RawTable, options: ReadOptions) -> Stream:
         text.finish()
 
     decimals = proven_decimals(texts.values()) | ({"."} if expects_point else set())
+    left_out = {name for name in table.unnamed if name in texts and texts[name].blanks == rows}
+    numbering = [
+        name for name in table.row_labels() if name in texts and _numbers_the_rows(texts[name], len(table.parts))
+    ]
+    left_out.update(numbering[:1] if table.first.has_row_names else ())
     columns = {
         name: settle(name, tally, decimals) if isinstance(tally, TextTally) else tally.settle()
         for name, tally in tallies.items()
-        if not (name in table.unnamed and name in texts and texts[name].blanks == rows)
+        if name not in left_out
     }
+    columns |= {name: _row_numbers(name) for name in numbering if name in columns}
     if not columns:
         raise InputError("The file has no column with a name or a value. Check the export.")
     notes += [note for column in columns.values() for note in column.notes]
@@ -118,6 +125,20 @@ def settle_types(table: RawTable, options: ReadOptions) -> Stream:
         day_first=_sole({options.day_first} | {column.day_first for column in columns.values()}),
     )
     return Stream(table, columns, rows, list(dict.fromkeys(notes)), used)
+
+
+def _numbers_the_rows(tally: TextTally, files: int) -> bool:
+    """Whole numbers, of which the lowest and highest occur once in a file. A unit's identifier would recur."""
+    ends = next(iter(tally.extremes.values()))
+    if tally.numbers.rows < tally.rows or tally.fractional or tally.code or not len(ends.values):
+        return False
+    return bool(ends.counts.max() <= files and (ends.values[0] in (0, 1) or (ends.values[0] > 0 and tally.rows >= 20)))
+
+
+def _row_numbers(name: str) -> Conversion:
+    return Conversion(
+        cells.tidy, (f"Column {name!r} only numbers the rows, so it is read as text and makes no rules.",)
+    )
 
 
 def _missing_notes(columns: dict[str, Conversion]) -> Iterator[str]:

@@ -11,10 +11,13 @@ from causal_core.reading import limits
 from causal_core.reading.delimited import open_delimited
 from causal_core.reading.excel import open_excel
 from causal_core.reading.files import DataFile, FileLike, find_files
+from causal_core.reading.labelled import open_labelled
 from causal_core.reading.options import ReadOptions
 from causal_core.reading.parquet import open_parquet
 from causal_core.reading.parts import Chunk, NoRows, OpenedFile, quote
-from causal_core.reading.stata import open_stata
+
+# pandas and Dask make categories of what subfolders are named after, numbers included.
+_PARTITION_TYPES = {int: pa.dictionary(pa.int32(), pa.int64()), str: pa.string(), type(None): pa.null()}
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ class RawTable:
         """The cells of a column that the file itself calls missing."""
         return self.first.declared.get(self.first.names.index(name), ()) if name in self.first.names else ()
 
+    def row_labels(self) -> list[str]:
+        """The columns in which R and pandas would have written the labels of the rows."""
+        first = self.first.names[:1] if self.first.options.header else []
+        return [name for name in self.types if name == "Unnamed: 0" or (name in first and name in self.unnamed)]
+
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
         for source, part in self.parts:
             place = {name: position for position, name in enumerate(part.names)}
@@ -39,13 +47,15 @@ class RawTable:
             try:
                 for chunk in part.chunks([place[name] for name in stored]):
                     values = dict(zip(stored, chunk.columns, strict=True))
-                    columns = [
-                        values[name] if name in place else pa.repeat(source.partition[name], chunk.rows)
-                        for name in names
-                    ]
+                    values |= {key: pa.repeat(source.partition[key], chunk.rows) for key in set(names) - set(place)}
+                    columns = [self._typed(name, values[name]) for name in names]
                     yield Chunk(columns, chunk.rows, [self._locate(note, source) for note in chunk.notes])
             except InputError as error:
                 raise InputError(self._locate(str(error), source)) from error.__cause__
+
+    def _typed(self, name: str, values: pa.Array) -> pa.Array:
+        """A part that has no value in a column takes the type of the others."""
+        return pa.nulls(len(values), self.types[name] or pa.string()) if pa.types.is_null(values.type) else values
 
     def _locate(self, message: str, source: DataFile) -> str:
         return f"In {source.name!r}: {message}" if len(self.parts) > 1 else message
@@ -84,10 +94,10 @@ def _open_part(source: DataFile, options: ReadOptions, limited: bool) -> OpenedF
             return open_parquet(source)
         case "excel":
             return open_excel(source, options)
-        case "stata":
-            return open_stata(source)
-        case _:
+        case "delimited":
             return open_delimited(source, options, limited=limited)
+        case form:
+            return open_labelled(source, form, options)
 
 
 def _unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -113,7 +123,7 @@ def _common_types(parts: list[tuple[DataFile, OpenedFile]]) -> dict[str, pa.Data
     first = parts[0][0].name
     for source, part in parts:
         own = dict(zip(part.names, part.types, strict=True))
-        own |= {key: None for key in source.partition if key not in own}
+        own |= {key: _PARTITION_TYPES[type(value)] for key, value in source.partition.items() if key not in own}
         common = common or own
         if odd := own.keys() ^ common.keys():
             raise InputError(

@@ -42,6 +42,7 @@ class TextTally:
     """Counts a column's distinct texts and examines each once. Past MAX_LEVELS it examines chunks as they come."""
 
     def __init__(self, options: ReadOptions, rule: MissingRule, *, keep_as_text: bool, expects_point: bool) -> None:
+        self.options = options
         self.rule = rule
         self.expects_point = expects_point
         self.keep_as_text = keep_as_text
@@ -65,6 +66,9 @@ class TextTally:
         self.date: str | None = None
         self.lacks_century = False
 
+        self.duration_rows = 0  # they count as strays too
+        self.counts_days = False
+
     def add(self, texts: pa.Array) -> None:
         self.rows += len(texts)
         self.blanks += texts.null_count
@@ -85,12 +89,19 @@ class TextTally:
         if self.texts is not None:
             self._examine(self.texts, self.counts)
 
+    def of_texts(self, texts: pa.Array) -> "TextTally":
+        """The finished tally that this column would have with other texts in place of its own."""
+        other = TextTally(self.options, self.rule, keep_as_text=self.keep_as_text, expects_point=self.expects_point)
+        other.texts, other.counts, other.rows = texts, self.counts, self.rows
+        other.finish()
+        return other
+
     def is_marker(self, texts: pa.Array) -> np.ndarray:
         listed = cells.is_in(texts, *self.rule.listed)
         return listed | cells.is_marker(texts) if self.rule.markers else listed
 
     def _examine(self, texts: pa.Array, counts: np.ndarray) -> None:
-        if self.keep_as_text or self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows:
+        if self.keep_as_text or self.stray_rows > MAX_LEVELS + self.numbers.rows + self.dates.rows + self.duration_rows:
             texts = pc.utf8_trim(texts.cast(pa.string()), cells.SPACES)
             self._add_markers(texts, counts, cells.is_in(texts, *self.rule.listed, *NON_ANSWERS))
             return
@@ -109,6 +120,9 @@ class TextTally:
                 if len(texts):
                     left = ~take(texts, counts)
                     texts, counts = texts.filter(left), counts[left]
+            if (duration := cells.is_duration(texts)).any():
+                self.duration_rows += int(counts[duration].sum())
+                self.counts_days = self.counts_days or cells.holds(texts, "d")
         self.stray_rows += int(counts.sum())
         self.strays = list(dict.fromkeys(self.strays + pc.unique(texts)[:3].to_pylist()))[:3]
 

@@ -11,6 +11,8 @@ from causal_core.reading import cells
 from causal_core.reading.columns import Conversion
 from causal_core.reading.missing import Extremes, MissingRule, spell
 
+_PANDAS_TYPES = {"pandas.period": pa.timestamp("us"), "pandas.interval": pa.dictionary(pa.int32(), pa.string(), True)}
+
 
 def is_text(kind: pa.DataType) -> bool:
     return kind == pa.string()
@@ -19,6 +21,8 @@ def is_text(kind: pa.DataType) -> bool:
 def usable_type(kind: pa.DataType) -> pa.DataType | None:
     """The type that a stored one is read as. None for lists, maps, bytes and the like."""
     types = pa.types
+    if isinstance(kind, pa.BaseExtensionType):
+        return _PANDAS_TYPES.get(kind.extension_name)
     if types.is_dictionary(kind):
         inner = usable_type(kind.value_type)
         return pa.dictionary(pa.int32(), inner, ordered=True) if kind.ordered and inner == pa.string() else inner

@@ -55,7 +55,7 @@ def test_numbers(texts, numbers):
         (["007", "12", "1.5"], "codes such as '007'"),
         (["9007199254740993", "1"], "codes such as '9007199254740993'"),
         (["10", "11", "12 kg"], "'kg'"),
-        (["10", "11", "<5"], "1 other cell ('<5')"),
+        (["10", "11", "~5"], "1 other cell ('~5')"),
         (["10", "11", "65-"], "'65-'"),
         (["10", "11", "0x1F"], "'0x1F'"),
         (["1.5", "2,5"], "mixes decimal marks"),
@@ -127,3 +127,35 @@ def test_genotypes_are_not_merged():
 
 def test_missing_markers_are_counted_in_a_note():
     assert "read 3 cells with '?' and 'None' as missing" in read(["1", "None", "None", "?"])[1]
+
+
+@pytest.mark.parametrize(
+    ("texts", "order"),
+    [
+        (["67.3", "<5", "10.1", "5.0", "< 5", "NA"], ["<5", "5", "10.1", "67.3"]),
+        (["0,8", ">90", "<=0,5", "12", "90"], ["≤0.5", "0.8", "12", "90", ">90"]),
+        (["3+", "0", "2", "1"], ["0", "1", "2", "≥3"]),
+    ],
+)
+def test_numbers_beside_bounds_are_ordered(texts, order):
+    column, notes = read(texts)
+    assert (column.cat.ordered, column.cat.categories.tolist()) == (True, order)
+    assert column.isna().tolist() == [text == "NA" for text in texts]
+    assert column[0] in (texts[0].replace(",", "."), "≥3")
+    assert "ordered categories" in notes
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize(
+    ("texts", "seconds"),
+    [
+        (["0 days 00:07:00", "1 day, 5:39:00", "", "-1 days +23:59:30"], [420, 106_740, NAN, -30]),
+        ([f"{hours}:00:30" for hours in range(20, 40)], [3600 * hours + 30 for hours in range(20, 40)]),
+    ],
+)
+def test_durations(texts, seconds):
+    assert read(texts)[0].dt.total_seconds().tolist() == pytest.approx(seconds, nan_ok=True)
+
+
+def test_a_few_times_of_day_are_categories():
+    assert read(["06:00:00", "14:00:00"])[0].tolist() == ["06:00:00", "14:00:00"]

@@ -3,14 +3,16 @@
 import csv
 import gzip
 import io
+import re
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
+from causal_core import discover
 from causal_core.errors import InputError
-from causal_core.reading import ReadOptions, read_file, read_table
+from causal_core.reading import ReadOptions, delimited, read_file, read_table
 
 CLEAN = {
     "town": ["Köln", "Zürich, Altstadt", "Besançon", "Köln"],
@@ -47,6 +49,9 @@ SAME_TABLE = {
     "title": "Visits in May\n\n" + TEXT,
     "padded title": ",,,\nVisits in May,,,\n" + TEXT,
     "title with a comma": "Visits, by town\n" + TEXT,
+    "title in cells": "Export,01.03.2024,,\n" + TEXT,
+    "title in every cell": "Export,Clinic,01.03.2024,Visits\n" + TEXT,
+    "R's row names": HEADER + "".join(f'"{row}",{line}' for row, line in enumerate(LINES, 1)),
     "export details": "Exported:,2024-05-01\nBy:,clinic\n\n" + TEXT,
     "group names": "place,,measures,\n" + TEXT,
     "units": HEADER + ",,per year,kg\n" + BODY,
@@ -77,10 +82,25 @@ def test_encodings(encoding, pack):
     assert read_table(pack(TEXT.encode(encoding))).to_dict("list") == CLEAN
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Dvořák", "cp1250"), ("°C", "cp1252")])
-def test_the_only_telling_word_may_come_late(word, encoding):
-    text = "place,n\n" + "somewhere,1\n" * 100_000 + f"{word},2\n"
-    assert read_table(text.encode(encoding))["place"].iloc[-1] == word
+@pytest.mark.parametrize("word", ["Età", "µg/m³", "naïve", "sì", "Größe", "año", "T(°C)", "£", "Tromsø", "don’t"])
+def test_western_words_in_a_name_a_cell_or_a_late_cell(word):
+    assert list(read_table(f"{word};n\n1;2\n3;4\n".encode("cp1252"))) == [word, "n"]
+    for before in ("", f"{word},1\n" * 300, "somewhere,1\n" * 100_000):
+        assert read_table(f"place,n\n{before}{word},2\n".encode("cp1252"))["place"].iloc[-1] == word
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Dvořák", "cp1250"), ("東京", "cp932")])
+def test_other_code_pages_are_named_by_the_user(word, encoding):
+    content = f"place,n\n{word},2\n".encode(encoding)
+    assert re.search(f"Do letters look wrong.*{encoding}", read_file(content).notes[0])
+    assert read_table(content, encoding=encoding)["place"][0] == word
+
+
+@pytest.mark.parametrize("shift", range(-3, 2))
+def test_the_first_accent_may_lie_where_the_search_for_it_ends(monkeypatch, shift):
+    text = "place,n\n" + "somewhere,1\n" * 50 + "Köln,2\n"
+    monkeypatch.setattr(delimited, "ENCODING_BYTES", text.index("ö") + 1 + shift)
+    assert read_table(text.encode())["place"].iloc[-1] == "Köln"
 
 
 def test_sources(tmp_path):
@@ -130,13 +150,35 @@ def test_names_are_made_unique():
         ("Apple,Pear\nApple,\n,Pear\nApple,Pear\n", ["Apple", "Pear"], 3),
         (",name\n0,Ann\n1,Bo\n", ["column 1", "name"], 2),
         ("a b\nr1 1 2\nr2 3 4\n", ["column 1", "a", "b"], 2),
+        ("Export,May,\na,b,c\n" + "x,y,z\ny,x,z\n" * 6, ["a", "b", "c"], 12),
+        (
+            "id,Alone?,Pets?,\n,Response,Cat,Dog\n1,no,Cat,\n2,no,,Dog\n",
+            ["id", "Alone?", "Pets? - Cat", "Pets? - Dog"],
+            2,
+        ),
+        ("id,Pets?,,,,\n,a,b,c,d,e\n1,a,b,c,d,e\n2,a,b,c,d,e\n", ["id", *(f"Pets? - {pet}" for pet in "abcde")], 2),
+        ("id,Alone?\n,Response\n1,no\n2,yes\n", ["id", "Alone?"], 2),
+        (",old,,new,\nid,n,%,n,%\n1,2,3,4,5\n2,3,4,5,6\n", ["id", "old - n", "old - %", "new - n", "new - %"], 2),
+        ("name,score,\nAnn,,absent\nBo,2,\nCy,3,\n", ["name", "score", "column 3"], 3),
+        ("Visits,,\n,a,b\n0,1,2\n1,3,4\n", ["column 1", "a", "b"], 2),
         ("city\nNew York\nSan Jose\n", ["city"], 2),
         ("home town\nNew York\nParis\n", ["home town"], 2),
     ],
 )
 def test_header_or_data(text, names, rows):
-    frame = read_table(text.encode())
-    assert (list(frame), len(frame)) == (names, rows)
+    reading = read_file(text.encode())
+    assert (list(reading.frame), len(reading.frame)) == (names, rows)
+    pd.testing.assert_frame_equal(read_file(text.encode(), options=reading.options).frame, reading.frame)
+
+
+def test_an_unnamed_column_that_numbers_the_rows_makes_no_rules():
+    frame = pd.DataFrame({"x": ["a", "b"] * 50, "y": [0] * 50 + [1] * 50})
+    for saved in (frame, frame.sample(60, random_state=0)):
+        table = read_table(saved.to_csv().encode())
+        assert table["column 1"].tolist() == list(map(str, saved.index))
+        assert set(discover(table, "y", ["column 1", "x"]).rules["rule"]) <= {"x = a", "x = b"}
+    units = frame.set_axis([*range(50)] * 2)
+    assert read_table(units.to_csv().encode())["column 1"].tolist() == units.index.tolist()
 
 
 def test_a_doubtful_header_is_left_to_the_user():
@@ -221,6 +263,6 @@ def test_bad_sources(tmp_path):
 
 
 def test_slow_libraries_are_not_imported_up_front():
-    slow = "{'chardet', 'clevercsv', 'python_calamine', 'pyarrow.parquet'}"
+    slow = "{'chardet', 'clevercsv', 'python_calamine', 'pyarrow.parquet', 'pyreadstat'}"
     script = f"import sys, causal_core.reading; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -1,8 +1,9 @@
-"""Excel, Parquet and Stata."""
+"""Workbooks, Parquet and zip archives."""
 
 import datetime
 import decimal
 import io
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from causal_core.errors import InputError
-from causal_core.reading import ReadOptions, read_file, read_table, sheet_names
+from causal_core.reading import ReadOptions, open_stream, read_file, read_table, sheet_names
 
 
 def workbook(**sheets):
@@ -99,20 +100,98 @@ def test_parquet_keeps_its_types():
     assert "'nested'" in reading.notes[0]
 
 
-@pytest.mark.parametrize("version", [114, 118])
-def test_stata_labels(version):
-    frame = pd.DataFrame({"sex": [1, 2, 1], "age": [30, 99, 41], "bmi": [20.5, None, 31.0], "id": ["a", "", "c"]})
-    labels = {"sex": {1: "male", 2: "female"}, "age": {99: "refused"}}
-    frame.to_stata(file := io.BytesIO(), write_index=False, value_labels=labels, version=version)
-    reading = read_file(file, name="survey.DTA")
-    expected = {
-        "sex": pd.Categorical(["male", "female", "male"]),
-        "age": pd.Categorical(["30", "refused", "41"]),
-        "bmi": [20.5, None, 31.0],
-        "id": pd.Categorical(["a", None, "c"]),
+def test_what_pandas_and_spark_store_in_parquet():
+    frame = pd.DataFrame(
+        {
+            "month": pd.PeriodIndex(["2024-02", None, "2023-12"], freq="M"),
+            "band": pd.arrays.IntervalArray.from_tuples([(10, 20), None, (5, 10)]),
+            "stage": pd.Categorical([10, 2, 1], ordered=True),
+        }
+    )
+    expected = frame.assign(
+        month=pd.Series(["2024-02-01", None, "2023-12-01"], dtype="datetime64[us]"),
+        band=pd.Categorical(["(10.0, 20.0]", None, "(5.0, 10.0]"], ["(5.0, 10.0]", "(10.0, 20.0]"], ordered=True),
+    )
+    pd.testing.assert_frame_equal(read_table(frame.to_parquet()), expected)
+    never = datetime.datetime(9999, 12, 31)
+    pq.write_table(
+        pa.table({"end": [never]}), file := io.BytesIO(), use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    assert read_table(file)["end"].tolist() == [never]
+
+
+@pytest.mark.parametrize("metadata", [b"\xff\xfe", b"{", b'{"columns": [{}]}'])
+def test_damaged_pandas_metadata(metadata):
+    pq.write_table(pa.table({"n": [1]}, metadata={"pandas": metadata}), file := io.BytesIO())
+    with pytest.raises(InputError, match="damaged"):
+        read_table(file)
+
+
+def test_a_hidden_sheet_keeps_its_position_but_is_not_the_first_choice():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(**{name: [[name, "n"], [1, 2]] for name in "abc"})))
+    book["a"].sheet_state, book.active = "hidden", 1
+    book.save(file := io.BytesIO())
+    assert [read_table(file, sheet=sheet).columns[0] for sheet in (None, 0, 1, 2)] == ["b", "a", "b", "c"]
+
+
+def test_merged_cells_and_durations():
+    waits = [datetime.timedelta(minutes=minutes) for minutes in (7, 1779, 60, 0)]
+    rows = [[], [None, "Visits"], [None, "region", "wait", "n"]]
+    rows += [[None, region, wait, 1] for region, wait in zip(["North", None, "South", None], waits, strict=True)]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=[*rows, [None, "West", waits[0], None]])))
+    for cells in ("B2:D2", "B4:B5", "B6:B7", "F1:F9"):
+        book.active.merge_cells(cells)
+    book.save(file := io.BytesIO())
+    frame = read_table(file)
+    assert frame["region"].tolist() == ["North", "North", "South", "South", "West"]
+    assert frame["wait"].tolist() == [*waits, waits[0]]
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def test_opendocument():
+    cell = '<table:table-cell office:value-type="{0}" office:{1}="{2}"/>'.format
+    rows = [[cell("string", "string-value", name) for name in "ab"], [cell("float", "value", n) for n in (1, 2.5)]]
+    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<office:spreadsheet><table:table table:name="s">{body}</table:table></office:spreadsheet>',
     }
-    pd.testing.assert_frame_equal(reading.frame, pd.DataFrame(expected))
-    assert "'age' is read as text" in reading.notes[0]
+    assert read_table(zipped(members)).to_dict("list") == {"a": [1], "b": [2.5]}
+
+
+@pytest.mark.parametrize("name", ["t.csv", "in/t.parquet", "t.xlsx"])
+def test_a_zip_that_holds_one_table(tmp_path, name):
+    frame = pd.DataFrame({"a": [1, 2], "b": [0.5, 1.5]})
+    write = {"csv": frame.to_csv, "parquet": frame.to_parquet, "xlsx": frame.to_excel}[name.partition(".")[2]]
+    write(file := io.BytesIO(), index=False)
+    content = zipped({name: file.getvalue(), "README.txt": "About", f"__MACOSX/._{name}": "x"})
+    (tmp_path / "t.zip").write_bytes(content)
+    reading = read_file(content)
+    pd.testing.assert_frame_equal(reading.frame, frame)
+    pd.testing.assert_frame_equal(next(open_stream(tmp_path / "t.zip").batches(["a", "b"])), frame)
+    assert "not 'README.txt'" in reading.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (zipped({"a.csv": "x\n1", "b.csv": "x\n1"}), "several tables: 'a.csv' and 'b.csv'"),
+        (zipped({"photo.png": "x"}), "no table"),
+        (zipped({"a.csv": "x\n1"})[:-30], "cut short"),
+        (zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<w/>"}), "cannot be read as a workbook"),
+    ],
+    ids=["two", "none", "cut", "document"],
+)
+def test_other_zips_are_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read_table(content)
 
 
 def test_a_cover_page_is_passed_over():

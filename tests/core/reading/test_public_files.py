@@ -18,6 +18,14 @@ SHAPES = {
     "messy/country-codes.csv": (249, 56),
     "messy/candidates_utf16_tab.txt": (43, 11),
     "messy/deaths.xlsx": (10, 6),
+    "messy/deaths.xls": (10, 6),
+    "messy/sample_missing.sav": (7, 7),
+    "messy/sample.xpt": (5, 7),
+    "messy/sample.sas7bdat": (5, 7),
+    "faults/survey_two_headers.csv": (40, 5),
+    "faults/r_row_names.csv": (40, 3),
+    "faults/one_table.zip": (40, 3),
+    "faults/title_in_cells.csv": (40, 3),
     "real/nhefs.csv": (1629, 67),
     "real/rhc.csv": (5735, 63),
     "real/bank.csv": (4521, 17),
@@ -43,6 +51,27 @@ def test_known_values():
     ]
     titanic = read_table(DATA / "real/titanic3.csv")
     assert (titanic["survived"].sum(), titanic["age"].isna().sum()) == (500, 263)
+    assert read_table(DATA / "messy/sample_missing.sav")[["mynum", "mylabl", "myord"]].isna().sum().tolist() == [2] * 3
+    assert read_table(DATA / "real/bank.csv")["pdays"].min() == -1
+    assert (read_table(DATA / "messy/thanksgiving-2015-poll-data.csv") == "None").any(axis=None)
+
+
+def test_the_made_up_faults():
+    def read(name):
+        return read_table(DATA / "faults" / name)
+
+    assert list(read("survey_two_headers.csv"))[2:] == [f"Which pets? - {pet}" for pet in ("Cat", "Dog", "Fish")]
+    assert set(read("r_missing.csv")[["smoker", "died"]].stack().dropna()) == {"yes", "no"}
+    assert read("pandas_index.csv")["column 1"].dtype == "str"
+    assert list(read("title_in_cells.csv")) == ["Gewicht", "Dosis", "Verstorben"]
+    assert read("italian_cp1252.csv").loc[0, ["Fumatore", "Età"]].tolist() == ["sì", 68]
+    assert read("detection_limit.csv")["crp"].min() == "<5"
+    codes = read("missing_codes.csv")
+    assert codes["age"].max() < 120 and codes["income"].min() >= 0
+    income = read("labelled_missing.dta")["income"]
+    assert income.hasnans and income.min() >= 0
+    merged = read("merged_cells.xlsx")
+    assert (merged["region"].count(), merged["wait"][0]) == (40, pd.Timedelta(minutes=7))
 
 
 @pytest.mark.parametrize(

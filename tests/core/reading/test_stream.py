@@ -3,10 +3,14 @@
 import csv
 import gzip
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from causal_core import discover
 from causal_core.errors import InputError
 from causal_core.reading import delimited, open_stream, parquet, read_table, tally
 
@@ -83,10 +87,34 @@ def test_parquet_in_partition_folders(tmp_path, monkeypatch, largest_dictionary)
     frame.to_parquet(tmp_path, partition_cols=["year", "site"])
     (tmp_path / "_SUCCESS").touch()
     (tmp_path / "README.md").write_text("About these files")
-    expected = frame.astype({"n": float, "town": "category", "site": "category"})
+    expected = frame.astype({"n": float, "town": "category", "year": "category", "site": "category"})
     pd.testing.assert_frame_equal(streamed(tmp_path), expected)
     assert streamed(tmp_path, ["year"])["year"].tolist() == frame["year"].tolist()
     assert "README.md" in open_stream(tmp_path).notes[0]
+
+
+def test_a_partition_column_gives_the_rules_that_dask_gives(tmp_path):
+    pd.DataFrame({"year": [2022, 2023, 2024] * 40, "y": [0, 1] * 60}).to_parquet(tmp_path, partition_cols=["year"])
+    by_path, by_dask = (discover(data, "y", ["year"]).rules for data in (tmp_path, dd.read_parquet(tmp_path)))
+    pd.testing.assert_frame_equal(by_path, by_dask)
+
+
+@pytest.mark.parametrize("empty", [pa.null(), pa.float64(), pa.string()], ids=str)
+@pytest.mark.parametrize("folder", ["a=1", "a=3"])
+def test_a_part_may_have_no_value_in_a_column(tmp_path, empty, folder):
+    full = {
+        "text": ["x", "y"],
+        "n": [1, 2],
+        "grade": pa.array(pd.Categorical(["low", "high"], ["low", "high"], ordered=True)),
+        "day": pd.to_datetime(["2024-01-01", "2024-01-02"]),
+    }
+    blank = dict.fromkeys(full, pa.nulls(2, empty))
+    for name, columns in {"a=2": full, folder: blank, "a=__HIVE_DEFAULT_PARTITION__": full}.items():
+        (tmp_path / name).mkdir()
+        pq.write_table(pa.table(columns), tmp_path / name / "part.parquet")
+    frame = streamed(tmp_path)
+    assert frame.count().tolist() == [4] * 5
+    assert frame.iloc[-1, :4].tolist() == ["y", 2, "high", pd.Timestamp("2024-01-02")]
 
 
 def test_a_folder_of_text_files(tmp_path):
