@@ -54,8 +54,9 @@ class Workspace:
 
     def copy(self) -> "Workspace":
         """The same table, with choices that can change apart from these."""
-        own = {name: value for name, value in vars(self).items() if isinstance(value, dict | list)}
-        return replace(self, **deepcopy(own | {"remembered": {}}), last_result=None)
+        own: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, dict | list)}
+        own["remembered"] = {}
+        return replace(self, **deepcopy(own), last_result=None)
 
     def settings(self) -> Settings:
         if self.choices["target"] is None:
@@ -64,7 +65,8 @@ class Workspace:
         baseline = {
             name: level for name, level in self.choices["baseline"].items() if name in self.choices["actionable"]
         }
-        return Settings(**self.choices | {"baseline": baseline, "graph": self.graph.strip() and self.graph})
+        chosen: dict[str, Any] = self.choices | {"baseline": baseline, "graph": self.graph.strip() and self.graph}
+        return Settings(**chosen)
 
     def analysis(self) -> Analysis:
         return Analysis(self.settings(), self.upload.options if self.upload else ReadOptions(), self.graph)
@@ -152,7 +154,7 @@ def load(dataset: Dataset) -> Workspace:
 def switch_to(space: Workspace) -> Workspace:
     desk().put_on_top(space)
     desk().lost_work = False
-    st.session_state.update(workspace=space, search="", significant=False)  # filters would hide the new data's rules
+    st.session_state.update(workspace=space, search="", significant=False, ticked=[])  # those were the old table's
     return space
 
 

@@ -16,13 +16,13 @@ from .roles import give_role, profiles
 
 PREVIEW_ROWS = 50
 ROWS_IN_VIEW, ROW_HEIGHT = 21.5, 35  # half a row shows that there are more
-_ROLE_NAMES: dict[str | None, str] = {**ROLES, None: "not used"}
+_NO_ROLE = "not used"
 _IN_BULK = {"actionable": "Actionable", "confounders": "Confounder", None: "Not used"}
 _GROUPS = {"All actionable columns": "actionable", "All confounders": "confounders", "All columns not used": None}
 _FORMATS = {
     "ticked": st.column_config.CheckboxColumn("✓", width=44, pinned=True, help="Tick columns to set them all at once"),
     "column": st.column_config.TextColumn(pinned=True),
-    "role": st.column_config.SelectboxColumn("role", options=_ROLE_NAMES.values(), required=True, width=115),
+    "role": st.column_config.SelectboxColumn("role", options=[*ROLES.values(), _NO_ROLE], required=True, width=115),
     "distribution": st.column_config.BarChartColumn(y_min=0, color="blue", width=100),
     "missing": st.column_config.NumberColumn(format="percent"),
     "values": st.column_config.TextColumn(width=210),
@@ -68,7 +68,7 @@ def _role_editor(names: list[Hashable], ticked: list[Hashable]) -> None:
     space, state = workspace(), st.session_state
     roles, table = roles_by_column(space.choices), _overview()
     table.insert(0, "ticked", [name in ticked for name in names])
-    table.insert(2, "role", [_ROLE_NAMES[roles.get(name)] for name in names])
+    table.insert(2, "role", [ROLES[roles[name]] if name in roles else _NO_ROLE for name in names])
     cells = table[["ticked", "role"]].to_dict("records")
 
     def edits(key: str) -> list[tuple[int, str, Any]]:
