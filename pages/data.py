@@ -6,7 +6,7 @@ from causal_ui.data.columns import show_columns, show_first_rows
 from causal_ui.data.design import choose_design
 from causal_ui.data.keeping import offer_earlier_tables, offer_to_forget
 from causal_ui.data.reading import show_failure, show_reading
-from causal_ui.data.roles import choose_target, go_on, say_whose_choices
+from causal_ui.data.roles import choose_target, go_on, offer_rules, say_whose_choices
 from causal_ui.data.source import choose_source, say_what_waits
 from causal_ui.data.treatment import offer_treatment
 from causal_ui.state import workspace
@@ -44,3 +44,4 @@ show_first_rows()
 
 st.subheader("How the rows came about", anchor=False)
 choose_design()
+offer_rules("Go on to the rules")

@@ -32,11 +32,12 @@ _FORMATS = {
 def show_columns() -> None:
     st.caption(
         "**Actionable** columns could be changed, and rules are built from them. **Confounders** drive both those and "
-        "the target, as age does; like is compared with like. Click a role to change it, or tick several columns."
+        "the target, as age does; like is compared with like. Double-click a role, or tick several columns."
     )
     names = list(workspace().dataset.frame.columns)
     ticked = [name for name in st.session_state.get("ticked", ()) if name in names]
     _set_many(names, ticked)
+    st.space("xsmall")  # for the table's toolbar, which would cover the buttons
     _role_editor(names, ticked)
 
 
@@ -55,11 +56,13 @@ def _set_many(names: list[Hashable], ticked: list[Hashable]) -> None:
     def give(role: str | None) -> None:
         give_role(role, st.session_state.pop("ticked", []))
 
-    with st.container(horizontal=True, vertical_alignment="bottom", key="set_many"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         tie = showing(
             "ticked", ticked, lambda picks: _tick([one for pick in picks for one in groups.get(pick, [pick])])
         )
-        st.multiselect("Set many at once", [*groups, *names], placeholder="Type or pick columns", wrap=False, **tie)
+        st.multiselect(
+            "Set many at once", [*groups, *names], placeholder="Type or pick columns", wrap=False, width=420, **tie
+        )
         for role, text in _IN_BULK.items():
             st.button(text, on_click=give, args=(role,), disabled=not ticked)
 

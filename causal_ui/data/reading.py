@@ -19,7 +19,7 @@ from .upload import Attempt, Upload
 
 NOTES_IN_VIEW = 4
 _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
-    "header": ("Header", {True: "the first line names the columns", False: "there is no header"}),
+    "header": ("Header", {True: "the first line", False: "there is no header"}),
     "delimiter": ("Delimiter", {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}),
     "decimal": ("Decimal mark", {".": "point, as in 1,234.5", ",": "comma, as in 1.234,5"}),
     "encoding": (
@@ -75,10 +75,10 @@ def _offer_overrides(upload: Upload, reading: Reading | None) -> None:
             texts = {None: automatic} | ({} if given is None else {given: str(given)}) | names
             values = {text: value for value, text in texts.items()}
             tie = showing(f"{place}_{name}", texts[given], partial(_override_by_text, upload, name, values))
-            st.selectbox(title, values, width=290, **tie)
+            st.selectbox(title, values, width=275, **tie)
         skipped = f"automatic: {reading.options.skip_rows or 0}" if reading else "automatic"
         tie = showing(f"{place}_skip_rows", upload.options.skip_rows, partial(_override, upload, "skip_rows"))
-        st.number_input("Lines above the header", 0, 1_000_000, None, placeholder=skipped, width=290, **tie)
+        st.number_input("Lines above the header", 0, 1_000_000, None, placeholder=skipped, width=275, **tie)
 
 
 def _override_by_text(upload: Upload, name: str, values: dict[str, Any], text: str) -> None:
@@ -108,12 +108,12 @@ def _offer_missing_values(upload: Upload, reading: Reading) -> None:
         _override(upload, "missing_values", others | ({} if typed is None else {name: typed.split(";")}))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("In the column", names, names.index(next(iter(taken), names[0])), width=290, key="gaps_of")
+        name = st.selectbox("In the column", names, names.index(next(iter(taken), names[0])), width=275, key="gaps_of")
         st.text_input(
             "Values that mean missing",
             placeholder="None. For instance: 999; unknown",
             help="Separate them by semicolons. Delete one to keep it as a real value.",
-            width=290,
+            width=275,
             **showing("missing_values", "; ".join(by_column.get(name, taken.get(name, ()))), change),
         )
         if name in by_column:

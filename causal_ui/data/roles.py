@@ -100,9 +100,7 @@ def go_on() -> None:
     with input_errors():
         size, length, codebook = space.count_rules(), space.choices["max_length"], space.codebook()
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Find rules", type="primary", icon=":material/arrow_forward:"):
-                space.roles_are_a_guess, space.remark = False, ""
-                st.switch_page(page("rules"))
+            offer_rules("Find rules")
             rows = plural(codebook.rows, "row")
             if units := codebook.units:
                 rows += f" from {plural(units.size, 'unit')} of {code(units.name)}"
@@ -113,6 +111,12 @@ def go_on() -> None:
             st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(
                 "\n".join(f"• {for_page(note)}" for note in notes)
             )
+
+
+def offer_rules(title: str) -> None:
+    if st.button(title, type="primary", icon=":material/arrow_forward:"):
+        workspace().roles_are_a_guess, workspace().remark = False, ""
+        st.switch_page(page("rules"))
 
 
 def _point_out_copies(space: Workspace) -> None:

@@ -108,8 +108,8 @@ def test_a_cut_is_used_as_typed_and_roles_are_set_in_the_table(visitor, file):
 
     click(22, 1)
     assert "Confounders: ward and diet" in click(22, 2).click("Confounder").text
-    click(170, 2)
-    click(170, 2).page.get_by_role("option", name="target").click()
+    click(190, 2)
+    click(190, 2).page.get_by_role("option", name="target").click()
     assert "Confounders: ward\n" in visitor.settle().text
     expect(grid.locator("tbody tr").last).to_contain_text("not used")
     visitor.choose("Target", "outcome")
