@@ -102,6 +102,8 @@ def carry_over(memo: Memo, space: Workspace, profiles: Profiles) -> None:
     choices |= {key: None for key in SINGLES if choices[key] in gone}
     choices |= {key: [name for name in choices[key] if name in profiles] for key in LISTS}
     choices |= {key: {name: value for name, value in choices[key].items() if name in profiles} for key in BY_COLUMN}
+    if memo.title != space.dataset.title:
+        choices["randomized"] = False  # a fact about one study, which its columns do not show
     if memo.roles_are_untouched:
         choices |= deepcopy(space.dataset.choices)  # the new guess
     space.choices, space.graph, space.roles_are_a_guess = choices, memo.graph, memo.roles_are_a_guess

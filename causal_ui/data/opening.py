@@ -7,7 +7,7 @@ from causal_core import InputError
 from causal_core.examples import Dataset
 from causal_core.explore.guess import guess_roles
 from causal_core.explore.overview import profile_columns
-from causal_core.reading import Reading
+from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
 from causal_core.runtime.progress import stage
 
@@ -29,7 +29,7 @@ def open_attempt() -> None:
         try:
             with stage("Reading the file"):
                 if not _open_as_saved(upload):
-                    space = _open(upload, upload.read())
+                    space = _open_like_last_version(upload) or _open(upload, upload.read())
                     if own.waiting and not lacking(own.waiting, space.dataset):  # thanks to the user's overrides
                         _apply(own.waiting, space)
         except InputError as error:
@@ -66,6 +66,17 @@ def _open_as_saved(upload: Upload) -> bool:
                 _apply(saved, _open(again, reading))
                 return True
     return False
+
+
+def _open_like_last_version(upload: Upload) -> Workspace | None:
+    """A new version of a file keeps its sheet and its missing values. How it was saved may be just what has changed."""
+    last = space.upload if (space := desk().tables.get(upload.name)) else None
+    if last and last.content is not upload.content and upload.options == ReadOptions():
+        kept = ReadOptions(sheet=last.options.sheet, missing_values=last.options.missing_values)
+        if kept != upload.options:
+            with suppress(InputError):  # the sheet or a column is gone
+                return _open(again := replace(upload, options=kept), again.read())
+    return None
 
 
 def _apply(saved: Analysis, space: Workspace) -> None:

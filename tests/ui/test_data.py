@@ -95,6 +95,7 @@ def test_missing_codes_are_shown_and_overridden_both_ways():
     for typed, gaps in [("", 0), ("999; 69", 20)]:
         app = change(change(app, "selectbox", "In the column", "age"), "text_input", "Values that mean missing", typed)
         assert space(app).dataset.frame["age"].isna().sum() == gaps
+    assert space(upload(app, clinic().assign(age=age, new=1))).dataset.frame["age"].isna().sum() == 20
     assert space(settled(widget(app.button, "Back to automatic").click())).dataset.frame["age"].isna().sum() == 12
 
 
@@ -110,6 +111,8 @@ def test_the_design_reaches_the_settings_and_stays_consistent():
     assert space(app).settings() == Settings(**roles, **design, missing_confounders="level", baseline={"diet": "b"})
     app = change(app, "selectbox", "Repeated units", "None: the rows are independent")
     assert space(app).settings().cluster is False
+    other_study = space(upload(app, space(app).dataset.frame, "survey.csv")).settings()
+    assert other_study.confounders == ("ward",) and not other_study.randomized
 
 
 def test_a_number_is_split_only_on_request():
