@@ -1,11 +1,10 @@
 """Find causal rules in a table, with a guarantee that none of the rules tried is a fluke."""
 
-from .discovery import discover
+from .discovery import Result, discover
 from .errors import InputError
 from .examples.structures import simulate
 from .graphs import check_adjustment, independence_test, learn_structure
 from .reading import read_table
-from .result import Result
 
 __all__ = [
     "InputError",

@@ -13,14 +13,13 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from .discovery import run
+from .discovery import Result, run
 from .errors import InputError
 from .learn import command as experiments
 from .reading import ReadOptions, open_stream
 from .report import export, sentences
 from .report.ranking import Ranking
 from .report.saved import MAX_BYTES, Analysis
-from .result import Result
 from .runtime.progress import Listener, reporting, stage
 from .settings import BOUNDS, FAMILY_CHOICES, STRATA_CHOICES, Settings
 from .table.codebook import make_codebook

@@ -1,15 +1,75 @@
 """The entry point: from a table to rules."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from plotly.graph_objects import Figure
+
+from .errors import InputError
 from .graphs import as_graph_text
-from .result import Result
+from .report import charts, report, sentences
+from .report.ranking import Ranking
+from .result.answer import Answer
+from .result.detail import Detail
 from .runtime.progress import Listener, reporting
-from .search import Prepared, Search, count_rules
-from .settings import Settings
+from .search.detail import detail
+from .search.search import Search
+from .settings import KNOBS, Settings
 from .table.codebook import Codebook, make_codebook
 from .table.sources import open_source
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Answer):
+    """An answer that can show itself, and go back to its table for more.
+
+    `effects` compares each level of each lever with its baseline, `findings` are the levers and combinations that
+    matter, and `rules` tests every rule against all other rows. A pickled copy keeps all that, but not the table.
+    """
+
+    _search: Search | None
+
+    @staticmethod
+    def of(search: Search, settings: Settings) -> "Result":
+        answer = search.answer(settings)
+        return Result(**{one.name: getattr(answer, one.name) for one in fields(Answer)}, _search=search)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(Answer)} | {"_search": None}
+
+    def _with_table(self, wanted: str) -> Search:
+        if self._search is None:
+            raise InputError(f"A pickled result holds none of the table, which {wanted} needs. Call discover again.")
+        return self._search
+
+    def retune(self, *, progress: Listener | None = None, **knobs: Any) -> "Result":
+        """What a fresh call with these knobs would return, redoing only the work that the change needs."""
+        if unknown := [name for name in knobs if name not in KNOBS]:
+            raise InputError(f"retune can change {', '.join(KNOBS)}. To change {unknown[0]}, call discover again.")
+        with reporting(progress):
+            return Result.of(self._with_table("retune"), replace(self.settings, **knobs))
+
+    def detail(
+        self, rule: str | Sequence[str], target_value: Any = None, *, progress: Listener | None = None
+    ) -> Detail:
+        """Everything about one rule of the searched language, given as its text or as a list of conditions."""
+        with reporting(progress):
+            return detail(self, self._with_table("detail").work(self.settings), rule, target_value)
+
+    def plot(self, top: int = 15) -> Figure:
+        """The strongest rules' intervals against their null expectations."""
+        return charts.interval_chart(self, Ranking.of(self).rows(slice(top)))
+
+    def to_html(self) -> str:
+        """A report in one file, which opens offline."""
+        return report.report(self)
+
+    def __repr__(self) -> str:
+        return sentences.summary(self)
+
+    def _repr_html_(self) -> str:
+        return report.summary_html(self)
 
 
 def discover(
@@ -84,5 +144,11 @@ def discover(
 
 def run(codebook: Codebook, settings: Settings) -> Result:
     """The rest of `discover`, for callers that count the rules first. Only knobs may differ from the codebook's."""
-    count_rules(codebook, settings.max_length, bool(codebook.confounders))
-    return Result.of(Search(Prepared.of(codebook), settings.max_length), settings)
+    return Result.of(Search(codebook, settings), settings)
+
+
+def rules_only(data: Any, **choices: Any) -> Answer:
+    """The test of every rule, with no effects or findings: for simulations that run many searches."""
+    source = open_source(data)
+    settings = Settings.for_columns(source.columns, **choices)
+    return Search(make_codebook(source, settings), settings).rules_only(settings)

@@ -15,7 +15,7 @@ from causal_core.examples import Dataset, whickham
 from causal_core.graphs.matching import match_graph
 from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
-from causal_core.search import count_rules
+from causal_core.search.screen import count_rules
 from causal_core.settings import KNOBS, Settings
 from causal_core.table.codebook import Codebook, make_codebook
 

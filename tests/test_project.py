@@ -12,8 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Each part of the core imports only those before it.
-LAYERS = """wording errors limits runtime reading settings table graphs examples rules families
-adjustment panels findings search result discovery detail report explore learn cli __main__""".split()  # noqa: SIM905
+LAYERS = """wording errors limits runtime settings reading table graphs examples rules families result adjustment
+effects search report discovery explore learn cli __main__""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
@@ -48,7 +48,7 @@ def test_the_cores_imports_flow_one_way():
         parts = path.relative_to(ROOT).with_suffix("").parts
         if parts[1] == "__init__":
             continue
-        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
                 module = [*(parts[: -node.level] if node.level else ()), *filter(None, (node.module or "").split("."))]
                 if module[0] == "causal_core":

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..discovery import Result
 from ..errors import InputError
 from ..families import FAMILIES
 from ..report.ranking import count_significant
-from ..result import Result
 from ..settings import BOUNDS
 
 METHODS = {

@@ -14,8 +14,14 @@ from ..table.codebook import make_codebook, read_counts
 from ..table.copies import near_copies
 from ..table.encode import encode
 from ..table.profile import Profile
-from ..table.roles import FEW_TARGET_NUMBERS, MOST_LEVELS, code_actionable, named_like_identifier, why_unusable
-from ..table.values import label
+from ..table.roles import (
+    FEW_TARGET_NUMBERS,
+    MOST_LEVELS,
+    code_actionable,
+    named_like_identifier,
+    telling_value,
+    why_unusable,
+)
 from .overview import Profiles
 
 ROWS_TO_GUESS_FROM = 20_000
@@ -151,14 +157,4 @@ def _fitness_as_target(profile: Profile) -> tuple[bool, ...]:
         profile.missing < profile.present,
         profile.distinct == 2,
         profile.distinct <= FEW_TARGET_NUMBERS,
-    )
-
-
-def telling_value(profile: Profile) -> Any:
-    """Of two values: the one that means yes, or else the rarer."""
-    if profile.distinct != 2:
-        return None
-    levels = profile.levels()
-    return min(
-        levels, key=lambda value: (label(value).lower() not in ("1", "yes", "y", "true", "positive"), levels[value])
     )

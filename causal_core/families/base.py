@@ -21,27 +21,27 @@ class Estimates(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
     p_value: np.ndarray
-
-    @property
-    def significant(self) -> np.ndarray:
-        return (self.lower > self.null) | (self.upper < self.null)
-
-    def stretched_to_null(self, where: np.ndarray) -> "Estimates":
-        lower, upper = np.minimum(self.lower, self.null), np.maximum(self.upper, self.null)
-        return self._replace(lower=np.where(where, lower, self.lower), upper=np.where(where, upper, self.upper))
+    significant: np.ndarray
 
     def mirrored(self) -> "Estimates":
-        return Estimates(0 - self.statistic, 0 - self.null, 0 - self.upper, 0 - self.lower, self.p_value)
+        return self._replace(
+            statistic=0 - self.statistic, null=0 - self.null, lower=0 - self.upper, upper=0 - self.lower
+        )
+
+
+def by_interval(statistic: np.ndarray, null: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Estimates:
+    """For a family with no p-value: a rule is significant when its interval misses the null expectation."""
+    return Estimates(statistic, null, lower, upper, np.full_like(statistic, np.nan), (lower > null) | (upper < null))
 
 
 def around(statistic: np.ndarray, half_width: np.ndarray, null: np.ndarray | None = None) -> Estimates:
     null = np.zeros_like(statistic) if null is None else null
-    return Estimates(statistic, null, statistic - half_width, statistic + half_width, np.full_like(statistic, np.nan))
+    return by_interval(statistic, null, statistic - half_width, statistic + half_width)
 
 
 @dataclass(frozen=True)
 class Case:
-    """Some rules of one body of tabulation, and the terms on which they are judged."""
+    """Some rules of one tabulation, and the terms on which they are judged."""
 
     tabulation: Tabulation
     which: np.ndarray

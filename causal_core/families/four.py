@@ -9,7 +9,7 @@ from ..rules.cells import TRIALS
 from ..rules.signs import SignTables
 from ..rules.tables import Tables, dot
 from ..runtime.jit import compiled
-from .base import Case, Estimates, Family, SampleFunctions, around
+from .base import Case, Estimates, Family, SampleFunctions, around, by_interval
 from .bounds import Range
 
 RANGE = Range(z=1, c=1, v=1 / 4)
@@ -40,7 +40,7 @@ def _judge(case: Case, other_value: bool = False) -> Estimates:
         partial(_limits, [bound.epsilon for bound in case.bounds], other_value), case.which
     )
     lower, upper = np.minimum(floored.lower, limits.lower), np.maximum(floored.upper, limits.upper)
-    return floored._replace(lower=np.maximum(lower, -1), upper=np.minimum(upper, 1))
+    return by_interval(floored.statistic, floored.null, np.maximum(lower, -1), np.minimum(upper, 1))
 
 
 def _best_fit(signs: SignTables) -> np.ndarray:

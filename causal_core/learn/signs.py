@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..discovery import discover
-from ..result import Result
+from ..discovery import Result, discover
 from ..runtime.progress import each, stage
 from .sample import quiet
 

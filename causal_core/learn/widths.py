@@ -5,9 +5,8 @@ from functools import lru_cache
 
 import pandas as pd
 
-from ..discovery import discover
+from ..discovery import Result, discover
 from ..examples.structures import Structure
-from ..result import Result
 from ..runtime.progress import each, stage
 from ..settings import BOUNDS
 from .sample import quiet

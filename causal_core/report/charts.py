@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..detail import Detail
-from ..result import Result
+from ..result.answer import Answer
+from ..result.detail import Detail
 from .sentences import outcome
 from .style import BLUE, GREY, SIDES, plain
 
@@ -25,7 +25,7 @@ def verdicts(rows: pd.DataFrame) -> np.ndarray:
     return np.select([rows["significant"], rows["overlap"] == 0], ["significant", "untestable"], "not significant")
 
 
-def interval_chart(result: Result, rows: pd.DataFrame, layout: dict[str, Any] | None = None) -> go.Figure:
+def interval_chart(result: Answer, rows: pd.DataFrame, layout: dict[str, Any] | None = None) -> go.Figure:
     """Some rows of `Result.rules`, all for one target value, on the family's own scale. `layout` adds to Plotly's."""
     family, target = result.family, _target(result, rows)
     if family.in_points:
@@ -33,13 +33,13 @@ def interval_chart(result: Result, rows: pd.DataFrame, layout: dict[str, Any] | 
     return _intervals(rows, rows["rule"], 1, f"{family.title} for {target}:<br>{family.statistic}", layout)
 
 
-def methods_chart(result: Result, rows: pd.DataFrame) -> go.Figure:
+def methods_chart(result: Answer, rows: pd.DataFrame) -> go.Figure:
     """One rule under each method. An interval that runs past any possible effect is cut at the edge."""
     cut = rows.assign(lower=rows["lower"].clip(lower=-1), upper=rows["upper"].clip(upper=1))
     return _intervals(cut, rows["method"], 100, f"Change in the chance of<br>{_target(result, rows)}, in points")
 
 
-def _target(result: Result, rows: pd.DataFrame) -> str:
+def _target(result: Answer, rows: pd.DataFrame) -> str:
     return plain(outcome(result, rows["target_value"].iloc[0]), 40, 1) if len(rows) else "the target"
 
 

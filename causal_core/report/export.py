@@ -6,7 +6,7 @@ import json
 import pandas as pd
 
 from ..limits import refuse_above
-from ..result import Result
+from ..result.answer import Answer
 from ..runtime.threads import slices
 from ..table.values import label
 from .sentences import guarantee
@@ -22,7 +22,7 @@ def to_csv(rules: pd.DataFrame) -> str:
     ).to_csv(index=False, lineterminator="\n")
 
 
-def to_json(result: Result) -> str:
+def to_json(result: Answer) -> str:
     """pandas's own JSON writer would round tiny p-values away."""
 
     def records(rows: pd.DataFrame) -> str:
@@ -34,7 +34,7 @@ def to_json(result: Result) -> str:
     return f'{{"notes": {notes}, "findings": [{findings}], "rules": [{rules}]}}\n'
 
 
-def to_excel(result: Result) -> bytes:
+def to_excel(result: Answer) -> bytes:
     import xlsxwriter
 
     refuse_above(EXCEL_ROWS, len(result.rules), "rows in one Excel sheet", "Take the table as CSV.")

@@ -8,48 +8,53 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..result import Result
+from ..result.answer import Answer
 
 
 @dataclass(frozen=True)
 class Ranking:
-    result: Result
+    result: Answer
     value: Any
-    panels: list[int]  # unadjusted, then adjusted
+    lists: list[int]  # unadjusted, then adjusted
     places: np.ndarray
-    strength: np.ndarray  # of each rule of the panels. Only as many are sorted as a page needs.
+    strength: np.ndarray  # of each rule of the lists. Only as many are sorted as a page needs.
 
     @staticmethod
-    def of(result: Result, value: Any = None) -> "Ranking":
+    def of(result: Answer, value: Any = None) -> "Ranking":
         """Findings lead. Then rules rank by how many of their own half-widths they lie from the null expectation."""
-        values, panels, findings = result.search.table.target.values, result.verdicts.panels, result.verdicts.findings
+        values, lists = result.target.values, result.lists
         code = values.index(Ranking.leading_value(result) if value is None else value)
-        own = [index for index, panel in enumerate(panels) if panel.value == code]
-        estimates = panels[own[-1]].estimates
+        own = [index for index, rules in enumerate(lists) if rules.value == code]
+        estimates = lists[own[-1]].estimates
         gap = estimates.statistic - estimates.null
         reach = np.where(gap > 0, estimates.statistic - estimates.lower, estimates.upper - estimates.statistic)
         # Of a rule and its mirror image, the one that raises the value comes first.
         strength = np.nan_to_num(np.abs(gap) / np.maximum(reach, 1e-300) * (1 + 1e-6 * (gap > 0)), nan=-1)
-        outcome = panels[own[-1]].case.tabulation.outcome
-        leading = [place for place, index in findings if panels[index].case.tabulation.outcome == outcome]
+        found = [
+            one
+            for one in result.found
+            if result.target.outcome_of(values.index(one.target_value)) == result.target.outcome_of(code)
+        ]
+        leading = [
+            at for one in found for at in np.flatnonzero(lists[own[-1]].rules == result.language.find(one.effect.rule))
+        ]
         strength[leading] = strength.max(initial=0) + np.arange(len(leading), 0, -1)
         return Ranking(result, values[code], own, np.arange(len(strength)), strength)
 
     @staticmethod
-    def leading_value(result: Result) -> Any:
-        panels, findings = result.verdicts.panels, result.verdicts.findings
-        return result.search.table.target.values[panels[findings[0][1] if findings else -1].value]
+    def leading_value(result: Answer) -> Any:
+        return result.found[0].target_value if result.found else result.levers[-1].target_value
 
     def __len__(self) -> int:
         return len(self.places)
 
     def where(self, *, words: str = "", significant: bool = False) -> "Ranking":
-        panel, places = self.result.verdicts.panels[self.panels[-1]], self.places
+        rules, places = self.result.lists[self.lists[-1]], self.places
         if significant:
-            places = places[panel.estimates.significant[places]]
+            places = places[rules.estimates.significant[places]]
         for word in re.findall(r"[<>]=?|[^\s&<>=]+", words):
-            matches = pc.match_substring(self.result.search.language.texts, word, ignore_case=True)
-            places = places[matches.to_numpy(zero_copy_only=False)[panel.rules[places]]]
+            matches = pc.match_substring(self.result.language.texts, word, ignore_case=True)
+            places = places[matches.to_numpy(zero_copy_only=False)[rules.rules[places]]]
         return replace(self, places=places)
 
     def sorted_by(self, column: str, *, descending: bool) -> "Ranking":
@@ -70,24 +75,20 @@ class Ranking:
         return self.places[near[np.argsort(-strength[near], kind="stable")[:count]]]
 
     def _positions(self, places: np.ndarray) -> np.ndarray:
-        return places[:, None] * len(self.result.verdicts.panels) + self.panels
+        return places[:, None] * len(self.result.lists) + self.lists
 
 
-def explained(result: Result, finding: int, most: int) -> tuple[int, pd.DataFrame]:
-    """How many rules fold under the finding with this index, for its target value, and the strongest of them."""
-    panels = result.verdicts.panels
-    place, index = divmod(finding, len(panels))
-    panel = panels[index]
-    places = np.flatnonzero(panel.explained_by == panel.rules[place])
-    gap = (
-        np.abs(panel.estimates.statistic - panel.estimates.null)[places]
-        * result.to_effect[places * len(panels) + index]
-    )
-    strongest = places[np.argsort(-gap * np.sqrt(panel.weight[places]))[:most]]
-    return len(places), result.rows_at(strongest * len(panels) + index)
+def explained(result: Answer, finding: int, most: int) -> tuple[int, pd.DataFrame]:
+    """How many rules the finding at this position explains, for its target value, and the strongest of them."""
+    value = result.target.values.index(result.found[finding].target_value)
+    index = max(at for at, one in enumerate(result.lists) if one.value == value)
+    rules = result.lists[index]
+    places = np.flatnonzero(rules.explained_by == finding)
+    strongest = places[np.argsort(-np.abs(rules.effect / rules.error)[places])[:most]]
+    return len(places), result.rows_at(strongest * len(result.lists) + index)
 
 
-def count_significant(result: Result, *, adjusted: bool) -> int:
+def count_significant(result: Answer, *, adjusted: bool) -> int:
     """Rules, however many target values each is significant for."""
-    found = [panel.estimates.significant for panel in result.verdicts.panels if panel.adjusted == adjusted]
+    found = [rules.estimates.significant for rules in result.lists if rules.adjusted == adjusted]
     return int(np.any(found, axis=0).sum())

@@ -5,8 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from ..detail import Detail
-from ..result import Result
+from ..result.answer import Answer
 from ..table.values import label
 from . import charts, sentences
 from .ranking import Ranking
@@ -38,11 +37,11 @@ def _table(rows: pd.DataFrame) -> str:
     return f'<div class="table">{rows.to_html(index=False, border=0, na_rep="", float_format="{:.3g}".format)}</div>'
 
 
-def _answer(result: Result) -> str:
+def _answer(result: Answer) -> str:
     return f'<p class="lead">{sentences.headline(result, _code)}</p>{_items(sentences.story(result, _code))}'
 
 
-def summary_html(result: Result) -> str:
+def summary_html(result: Answer) -> str:
     promise = " ".join(sentences.guarantee(result, _code))
     strongest = _table(Ranking.of(result).rows(slice(5)).loc[:, :"significant"])
     notes = _items(map(escape, result.notes))
@@ -51,7 +50,7 @@ def summary_html(result: Result) -> str:
 
 
 def report(
-    result: Result,
+    result: Answer,
     *,
     title: str = "",
     analysis: Analysis | None = None,
@@ -74,7 +73,6 @@ def report(
         _answer(result),
         f"<p>{sentences.guarantee(result)[-1]} A point is a percentage point.</p>",
         *_rules(result),
-        *_findings_in_detail(result),
         "<h2>The guarantee and its "
         f"assumptions</h2>{_items([*sentences.guarantee(result, _code), *map(escape, remarks)])}",
         f"<h2>Notes</h2>{_items(map(escape, result.notes))}" if result.notes else "",
@@ -103,8 +101,8 @@ def _figure(draw: Callable[..., object], *arguments: object) -> str:
     return plotly.io.to_html(figure, config=charts.CONFIG, include_plotlyjs=False, full_html=False, validate=False)
 
 
-def _rules(result: Result) -> Iterable[str]:
-    many = len(result.search.table.target.outcomes) > 1
+def _rules(result: Answer) -> Iterable[str]:
+    many = len(result.target.outcomes) > 1
     for value in (many and result.findings["target_value"].unique().tolist()[:VALUES_IN_CHARTS]) or [None]:
         if len(ranking := Ranking.of(result, value)):
             yield f"<h2>The strongest rules for {_code(sentences.outcome(result, ranking.value))}</h2>"
@@ -112,23 +110,3 @@ def _rules(result: Result) -> Iterable[str]:
             yield _figure(charts.interval_chart, result, ranking.rows(slice(RULES_IN_CHART)))
             shown = f"{min(len(ranking), RULES_IN_TABLE)} of {len(ranking):,} rules as a table"
             yield f"<details><summary>{shown}</summary>{_table(ranking.rows(slice(RULES_IN_TABLE)))}</details>"
-
-
-def _counts(result: Result, found: Detail) -> str:
-    hits, rows = found.counts.iloc[:, 0], found.counts.sum(axis="columns")
-    target = f"with {sentences.outcome(result, found.target_value)}"
-    shown = {
-        "rows": rows.map("{:,}".format),
-        target: hits.map("{:,}".format),
-        "share": (hits / rows).map("{:.1%}".format),
-    }
-    return _table(pd.DataFrame(shown).reset_index(names=""))
-
-
-def _findings_in_detail(result: Result) -> Iterable[str]:
-    for rule, value in result.findings[["rule", "target_value"]].head(FINDINGS_IN_DETAIL).itertuples(index=False):
-        found = result.detail(rule, value)
-        yield f"<h2>{_code(rule)} in detail</h2><p>{' '.join(sentences.about_rule(result, found, _code))}</p>"
-        yield f"{_counts(result, found)}<p>{sentences.hidden_confounder(found)}</p>"
-        if result.adjusted and not found.estimated_again:
-            yield _figure(charts.strata_chart, found)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..detail import Detail
-from ..result import Result
+from ..result.answer import Answer
+from ..result.detail import Detail
 from ..table.values import label
 from ..wording import Quote, listing, plural
 from .ranking import Ranking, count_significant
@@ -22,27 +22,23 @@ def points(difference: float, sign: str = "+") -> str:
     return f"{difference * 100:{sign}.{2 if size < 0.1 else 1}f}".replace("-", "−") if size else "0"
 
 
-def outcome(result: Result, value: Any) -> str:
-    sign = " " if result.search.table.target.coding.ordered else " = "
+def outcome(result: Answer, value: Any) -> str:
+    sign = " " if result.target.coding.ordered else " = "
     return f"{result.settings.target}{sign}{label(value)}"
 
 
-def adjustment(result: Result, quote: Quote) -> str:
-    return (
-        f"after adjusting for {listing(result.search.table.adjustment.names, quote)}"
-        if result.adjusted
-        else "with no adjustment"
-    )
+def adjustment(result: Answer, quote: Quote) -> str:
+    return f"after adjusting for {listing(result.confounders, quote)}" if result.adjusted else "with no adjustment"
 
 
-def _interval(result: Result, row: pd.Series, scaled: pd.Series) -> str:
+def _interval(result: Answer, row: pd.Series, scaled: pd.Series) -> str:
     if result.family.in_points:
         return f"interval {points(scaled['lower'])} to {points(scaled['upper'])}"
     numbers = f"{row['statistic']:.3g}, interval {row['lower']:.3g} to {row['upper']:.3g}, against {row['null']:.3g}"
     return f"{result.family.title} is {numbers} with no link".replace(" -", " −")
 
 
-def _claim(result: Result, row: pd.Series, scaled: pd.Series, quote: Quote) -> str:
+def _claim(result: Answer, row: pd.Series, scaled: pd.Series, quote: Quote) -> str:
     """Of a significant rule. The verb gives the direction, so the size and its limits carry no sign."""
     limits = sorted([abs(scaled["lower"]), abs(scaled["upper"])])
     interval = f"interval {points(limits[0])} to {points(limits[1])}".replace("+", "")
@@ -55,26 +51,28 @@ def _claim(result: Result, row: pd.Series, scaled: pd.Series, quote: Quote) -> s
     return f"{quote(row['rule'])} {verb} the chance of {target} by {about}{size} points ({interval})"
 
 
-def findings(result: Result, quote: Quote = str) -> list[str]:
+def findings(result: Answer, quote: Quote = str) -> list[str]:
     """A sentence for each finding, and a second where adjusting reverses it."""
-    scaled, sentences = result.on_effect_scale(result.findings), []
-    for (place, panel), (index, row) in zip(result.verdicts.findings, result.findings.iterrows(), strict=True):
-        sentence = _claim(result, row, scaled.loc[index], quote)
-        sentence += f", {adjustment(result, quote)}." if len(scaled) == 1 else "."
-        unadjusted = result.verdicts.panels[panel - result.adjusted]
-        crude = unadjusted.effect[place]
-        if result.adjusted and crude * scaled.at[index, "statistic"] < 0 and unadjusted.estimates.significant[place]:
-            seems = "raise" if crude > 0 else "lower"
-            sentence += f" That is a reversal: unadjusted, it seems to {seems} it by {points(abs(crude), '')} points."
+    sentences = []
+    for one in result.found:
+        effect, crude = one.effect, one.unadjusted
+        verb = ("raises" if effect.effect > 0 else "lowers") if one.held.confounders else "goes with a change in"
+        sentence = (
+            f"{quote(effect.rule)} {verb} the chance of {quote(outcome(result, one.target_value))} by "
+            f"{points(abs(effect.effect), '')} points (interval {points(effect.lower)} to {points(effect.upper)}), "
+            f"against {quote(effect.compared_with)}, {adjustment(result, quote)}."
+        )
+        if crude.significant and crude.effect * effect.effect < 0:
+            sentence += f" That is a reversal: unadjusted, the gap is {points(crude.effect)} points."
         sentences.append(sentence)
     return sentences
 
 
-def headline(result: Result, quote: Quote = str) -> str:
+def headline(result: Answer, quote: Quote = str) -> str:
     if not result.size:
         return "No rule has enough rows on both sides to be tested. Lower the minimum support."
-    count = len(result.verdicts.panels[0].rules)
-    tested = plural(count, "rule") + " with enough support" * (count < result.search.language.size)
+    count = len(result.lists[0].rules)
+    tested = plural(count, "rule") + " with enough support" * (count < result.language.size)
     if result.findings.empty:
         return f"None of the {tested} is significant {adjustment(result, quote)}."
     if len(result.findings) == 1:
@@ -86,20 +84,18 @@ def headline(result: Result, quote: Quote = str) -> str:
     )
 
 
-def why_nothing(result: Result, quote: Quote = str) -> list[str]:
+def why_nothing(result: Answer, quote: Quote = str) -> list[str]:
     """For a result with no finding: what adjusting changed, what could have been detected, and what to try."""
     ranking = Ranking.of(result)
-    crude, panel = (result.verdicts.panels[ranking.panels[end]] for end in (0, -1))
-    if not (testable := panel.weight > 0).any():
+    crude, panel = (result.lists[ranking.lists[end]] for end in (0, -1))
+    if not (testable := panel.overlap > 0).any():
         return [
             "No stratum holds rows both with and without a rule, so nothing can be tested. Try fewer confounders."
         ] * len(testable[:1])
     sentences = []
     if result.adjusted and (linked := np.flatnonzero(crude.estimates.significant & testable)).size:
-        place = linked[
-            np.argmax((crude.effect * np.sqrt(crude.weight))[linked] ** 2 * (1 + 1e-9 * (crude.effect[linked] > 0)))
-        ]
-        rows = result.rows_at([place * len(result.verdicts.panels) + ranking.panels[-1]])
+        place = linked[np.argmax((crude.effect / crude.error)[linked] ** 2 * (1 + 1e-9 * (crude.effect[linked] > 0)))]
+        rows = result.rows_at([place * len(result.lists) + ranking.lists[-1]])
         row, scaled = rows.iloc[0], result.on_effect_scale(rows).iloc[0]
         sentences.append(
             f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} "
@@ -107,12 +103,8 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
             "which is significant. Once adjusted, "
             f"the gap is {points(scaled['statistic'])} points ({_interval(result, row, scaled)})."
         )
-    totals, weight = panel.case.sums, panel.weight[testable]
-    rate = ((totals.a + totals.c) / np.maximum(totals.n1 + totals.n0, 1))[testable]
-    half_width = (
-        (panel.estimates.upper - panel.estimates.lower)[testable] / 2 * result.family.to_effect(weight, result.rows)
-    )
-    detectable = half_width + Z_FOR_80_PERCENT_POWER * np.sqrt(rate * (1 - rate) / weight)
+    half_width = (panel.estimates.upper - panel.estimates.lower) / 2 * panel.to_effect
+    detectable = (half_width + Z_FOR_80_PERCENT_POWER * panel.error)[testable]
     best, typical = detectable.min(), np.median(detectable)
     if best >= 1:
         sentences.append("With these rows and this family, no effect of any size could have been detected.")
@@ -127,17 +119,17 @@ def why_nothing(result: Result, quote: Quote = str) -> list[str]:
             "a smaller one may well exist."
         )
     tries = ["the exact family"] * (result.settings.family not in ("auto", "exact")) + ["shorter rules"] * (
-        result.search.language.lengths.max() > 1
+        result.language.lengths.max() > 1
     ).item()
-    tries += ["fewer actionable columns"] * (len(result.search.language.columns) > 1) + [
+    tries += ["fewer actionable columns"] * (len(result.language.columns) > 1) + [
         "a larger error rate δ",
         "more rows",
     ]
     return [*sentences, f"To see smaller effects, try {', '.join(tries[:-1])} or {tries[-1]}."]
 
 
-def guarantee(result: Result, quote: Quote = str) -> list[str]:
-    settings, size = result.settings, plural(result.search.language.size, "rule")
+def guarantee(result: Answer, quote: Quote = str) -> list[str]:
+    settings, size = result.settings, plural(result.language.size, "rule")
     promise = (
         f"With {100 * (1 - settings.delta):.10g}% confidence, "
         f"none of the {size} tried is called significant by a fluke."
@@ -147,7 +139,7 @@ def guarantee(result: Result, quote: Quote = str) -> list[str]:
             f"The {result.family.title.lower()} guarantees nothing: among {size}, "
             "some can look significant by chance. With many strata its intervals also grow very wide."
         )
-    summary = {"bins": "bins", "score": "risk score"}.get(result.search.table.adjustment.kind)
+    summary = {"bins": "bins", "score": "risk score"}.get(result.strata)
     assumes = "This assumes independent rows" + (f", and is as good as the confounders' {summary}." if summary else ".")
     blocks = (
         "the confounders cover all its common causes with the target, and none is a result of it"
@@ -157,7 +149,7 @@ def guarantee(result: Result, quote: Quote = str) -> list[str]:
     return [promise, assumes, f"What is found is dependence: a rule causes its change only if {blocks}."]
 
 
-def about_rule(result: Result, found: Detail, quote: Quote = str) -> list[str]:
+def about_rule(result: Answer, found: Detail, quote: Quote = str) -> list[str]:
     row, scaled, target = found.rows.iloc[-1], found.points.iloc[-1], quote(outcome(result, found.target_value))
     if row["overlap"] == 0:
         return [f"{quote(found.rule)} is untestable: no stratum holds rows both with and without it."]
@@ -171,17 +163,10 @@ def about_rule(result: Result, found: Detail, quote: Quote = str) -> list[str]:
         doubt = "" if found.rows["significant"].all() else ", though chance alone could do that here"
         turn = f" Adjusting reverses the sign{doubt}." if found.reverses else ""
         sentences.append(f"Unadjusted, the gap is {points(found.points['statistic'].iloc[0])} points.{turn}")
-    if found.demoted:
-        sentences.append("It passed the risk-score screen in the table, but not this closer estimate.")
-    if found.estimated_again:
-        sentences.append(
-            "Here the strata are finer than in the search: rows are compared only if they are alike in their risk of "
-            "the target and in their chance of satisfying the rule (its propensity)."
-        )
     return sentences
 
 
-def agreement(result: Result, rows: pd.DataFrame, quote: Quote = str) -> str:
+def agreement(result: Answer, rows: pd.DataFrame, quote: Quote = str) -> str:
     """How the methods of a comparison judge one rule."""
     rows = rows[rows["adjusted"] == result.adjusted]
     count = f"{rows['significant'].sum() or 'None'} of the {len(rows)} methods"
@@ -204,11 +189,11 @@ def hidden_confounder(found: Detail) -> str:
     )
 
 
-def story(result: Result, quote: Quote = str) -> list[str]:
+def story(result: Answer, quote: Quote = str) -> list[str]:
     """What follows the headline."""
     return why_nothing(result, quote) if result.findings.empty else findings(result, quote) * (len(result.findings) > 1)
 
 
-def summary(result: Result) -> str:
+def summary(result: Answer) -> str:
     lines = [headline(result), *(f"  - {sentence}" for sentence in story(result)), "", " ".join(guarantee(result))]
     return "\n".join([*lines, *(["", "Notes:"] if result.notes else []), *(f"  - {note}" for note in result.notes)])

@@ -104,11 +104,6 @@ class Language:
         used, index = np.unique(of_block[self.block_of[rules]], return_inverse=True)
         return margins[used], index
 
-    def by_first_terms(self, rules: np.ndarray) -> np.ndarray:
-        """An order in which rules that differ only in their last term lie together."""
-        terms = self.rules.take(rules, axis=0)[:, :-1]
-        return np.lexsort([np.arange(len(rules)), *terms.T[::-1]])
-
     @cached_property
     def conditions(self) -> list[str]:
         """The single conditions, in the order in which a rule's text lists them."""
@@ -138,14 +133,23 @@ class Language:
         )
         return (np.count_nonzero(tests) * tests.astype(float))[self.lengths]
 
-    def with_complement(self, rule: int) -> np.ndarray:
-        """A rule and, if the language has it, the rule that holds exactly when it does not."""
-        term = self.rules[rule, -1]
-        column = self.columns[self.terms.column[term]]
-        if self.lengths[rule] > 1 or not (column.ordered or len(column.labels) == column.size == 2):
-            return np.array([rule])
-        first = rule - (rule - np.searchsorted(self.block_of, self.block_of[rule])) % 2
-        return np.array([first, first + 1])
+    def find(self, text: str) -> int:
+        """The position of the rule with this text, or −1."""
+        return pc.index(self.texts, text).as_py()
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        """How many columns each rule has."""
+        return np.count_nonzero(self.block_columns >= 0, axis=1)[self.block_of]
+
+    def mirror_images(self, rule: int) -> np.ndarray:
+        """A rule, and those in which some of its conditions give way to their opposites."""
+        block = np.arange(*np.searchsorted(self.block_of, self.block_of[rule] + np.arange(2)))
+        own, others = self.stretches[self.rules[rule]], self.stretches[self.rules[block]]
+        sizes = np.array([column.size for column in self.columns])[own[:, 0]]
+        low, high, other_low, other_high = own[:, 1], own[:, 2], others[..., 1], others[..., 2]
+        opposite = ((other_low > high) | (other_high < low)) & (high - low + other_high - other_low + 2 == sizes)
+        return block[(opposite | (others == own).all(axis=2)).all(axis=1)]
 
 
 def _blocks(column: np.ndarray, length: np.ndarray, max_length: int) -> np.ndarray:

@@ -34,7 +34,13 @@ class EncodedTable:
     confounders: tuple[Covariate, ...]
     covariates: Mapping[Hashable, Covariate]  # the confounders, the numeric levers and any others that were asked for
     units: Units | None
+    weighted: bool
     notes: tuple[str, ...]
+
+    @property
+    def has_plain_rows(self) -> bool:
+        """Independent, and of equal weight."""
+        return self.units is None and not self.weighted
 
 
 def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
@@ -72,6 +78,7 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
         confounders=confounders,
         covariates=covariates,
         units=codebook.units,
+        weighted=settings.weights is not None,
         notes=tuple(notes),
     )
 

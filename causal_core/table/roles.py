@@ -104,6 +104,7 @@ class Target:
     coding: Coding
     values: tuple[Any, ...]  # by code, as the result shows them
     in_use: tuple[int, ...]
+    telling: int = 0  # of two values, the one that effects are about
     measured: Histogram | None = None  # of a number that nobody asked to split
     numeric: bool = False  # analysed in its own units; it then has one value, None
 
@@ -121,6 +122,16 @@ class Target:
     def outcomes(self) -> tuple[int, ...]:
         """The codes to test. The two values of a two-valued target are one test, made on the second."""
         return (1,) if len(self.values) == 2 else self.in_use
+
+    def outcome_of(self, value: int) -> int:
+        return 1 if len(self.values) == 2 else value
+
+    def values_of(self, outcome: int) -> tuple[int, ...]:
+        return self.in_use if len(self.values) == 2 else (outcome,)
+
+    def value_for_effects(self, outcome: int) -> int:
+        values = self.values_of(outcome)
+        return self.telling if len(values) == 2 else values[0]
 
 
 def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tuple[Target, list[str]]:
@@ -144,12 +155,25 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
             "or another target."
         )
     if wanted is None:
+        telling = 1 if coding.ordered or len(values) != 2 else values.index(telling_value(profile))
         is_measured = cuts is None and coding.ordered and profile.kind == "number"
-        return Target(coding, values, tuple(range(len(values))), profile.histogram if is_measured else None), notes
+        return Target(
+            coding, values, tuple(range(len(values))), telling, profile.histogram if is_measured else None
+        ), notes
     if not (found := matching(wanted, values)):
         shown = ", ".join(map(label, values[:12]))
         raise InputError(f"The target {name!r} has no value {wanted!r} (target_value). Its values are {shown}.")
     return Target(coding, values, (values.index(found[0]),)), notes
+
+
+def telling_value(profile: Profile) -> Any:
+    """Of two values: the one that means yes, or else the rarer."""
+    if profile.distinct != 2:
+        return None
+    levels = profile.levels()
+    return min(
+        levels, key=lambda value: (label(value).lower() not in ("1", "yes", "y", "true", "positive"), levels[value])
+    )
 
 
 def _short(edges: np.ndarray, values: np.ndarray) -> np.ndarray:

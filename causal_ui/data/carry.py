@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from causal_core import InputError
-from causal_core.explore.guess import telling_value
 from causal_core.explore.overview import Profiles, as_chosen, target_values
 from causal_core.table.coding import by_cuts, matching
+from causal_core.table.roles import telling_value
 from causal_core.table.values import label
 from causal_core.wording import listing
 

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import streamlit as st
 
-from causal_core.explore.guess import copies_of_target, telling_value
+from causal_core.explore.guess import copies_of_target
 from causal_core.explore.overview import Profiles, is_measured, profile_columns, target_values
 from causal_core.table.coding import matching
+from causal_core.table.roles import telling_value
 from causal_core.table.values import label
 from causal_core.wording import listing, plural
 

@@ -38,7 +38,7 @@ def current_view(result: Result) -> View | None:
     if not result.size:
         return None
     state, value = st.session_state, st.session_state.get(_value_key(result))
-    ranking = Ranking.of(result, value if value in result.search.table.target.searched else None)
+    ranking = Ranking.of(result, value if value in result.target.searched else None)
     if _has_many_rules(result):
         ranking = ranking.where(words=state.get("search", ""), significant=state.get("significant", False))
     if order := _ORDERS[state.get("order", "Strongest first")]:
@@ -51,7 +51,7 @@ def current_view(result: Result) -> View | None:
 
 
 def show_filters(result: Result) -> None:
-    values = result.search.table.target.searched
+    values = result.target.searched
     if not result.size or not (_has_many_rules(result) or len(values) > 1):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -98,12 +98,12 @@ def show_table(result: Result, view: View) -> None:
 
 
 def _has_many_rules(result: Result) -> bool:
-    return result.search.language.size > RULES_PER_PAGE
+    return result.language.size > RULES_PER_PAGE
 
 
 def _value_key(result: Result) -> str:
     """The choice of a target value lasts until another value has the strongest finding."""
-    return f"value_{result.search.table.target.values.index(Ranking.leading_value(result))}"
+    return f"value_{result.target.values.index(Ranking.leading_value(result))}"
 
 
 def _page_key() -> str:

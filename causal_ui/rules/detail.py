@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from causal_core import Result
-from causal_core.detail import Detail
 from causal_core.report import charts, sentences
+from causal_core.result.detail import Detail
 from causal_core.table.values import label
 
 from ..feedback import input_errors, progress_bar
@@ -28,10 +28,10 @@ def show_open_rule(result: Result) -> None:
 
 def rule_builder(result: Result) -> None:
     st.caption("Your rule is judged as one of all the rules searched, because you have already seen their results.")
-    target = result.search.table.target
+    target = result.target
     with st.container(horizontal=True, vertical_alignment="bottom"):
         conditions = st.multiselect(
-            "Conditions", result.search.language.conditions, max_selections=result.settings.max_length, select_all=False
+            "Conditions", result.language.conditions, max_selections=result.settings.max_length, select_all=False
         )
         values = target.searched
         value = st.selectbox("For the target value", values, format_func=label, width=180) if len(values) > 1 else None

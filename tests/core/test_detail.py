@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from causal_core import InputError, discover, simulate
-from causal_core.detail import e_value
 from causal_core.examples import whickham
 from causal_core.explore.compare import compare
+from causal_core.result.detail import e_value
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 from tests.awkward import AWKWARD, awkward_table

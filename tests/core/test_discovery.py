@@ -40,7 +40,7 @@ def test_the_table_equals_the_plain_implementation(target, max_length):
     assert list(result.rules.columns) == COLUMNS.split()
     assert set(result.rules.rule) == reported
     assert len(result.rules) == len(reported) * data[target].nunique() * 2
-    assert result.search.language.size == len(rules)
+    assert result.language.size == len(rules)
     for row, tables, (holds, present, _) in each_row(result, data, target):
         assert (row.rows, row.support, row.length) == (present.sum(), holds.mean(), row.rule.count("&") + 1)
         assert row.overlap == pytest.approx(sum(a + b for a, b, _, _ in plain.with_both_arms(tables)) / holds.sum())

@@ -46,7 +46,9 @@ def _judge(case: Case) -> Estimates:
     just_short = np.clip(statistic / 100, -1e-4, 1e-4)
     lower = np.where(rejected & (statistic > 0), np.maximum(lower, just_short), lower)
     upper = np.where(rejected & (statistic < 0), np.minimum(upper, just_short), upper)
-    return Estimates(statistic, np.zeros_like(statistic), lower, upper, p_value).stretched_to_null(~rejected)
+    lower = np.where(rejected, lower, np.minimum(lower, 0))
+    upper = np.where(rejected, upper, np.maximum(upper, 0))
+    return Estimates(statistic, np.zeros_like(statistic), lower, upper, p_value, rejected)
 
 
 FAMILY = Family(

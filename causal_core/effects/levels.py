@@ -1,0 +1,149 @@
+"""A lever's levels: which is the baseline, and which comparisons among them share the lever's part of δ."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from ..errors import InputError
+from ..result.effects import ALL_OTHER_LEVELS, Effect
+from ..table.coding import Coding, matching
+from ..table.profile import Profile
+from ..table.values import label, to_seconds
+from ..wording import listing
+from .terms import Condition
+
+ALIKE = 0.01  # levels differ among themselves if their p-value is below this
+# The plainer the word, the sooner it is taken: "No" before "No internet service".
+_NOTHING = (
+    re.compile(r"(control|ctrl|ctl|placebo|sham|vehicle|holdout)([\W_]?(group|arm))?"),
+    re.compile(r"no|none|0|false|off|never|nothing|absent|un(treated|exposed)|baseline|(usual|standard)[\W_]care"),
+    re.compile(r"(no|non|not|without|never|control|placebo)[\W_].*|non\w+ers?"),
+)
+
+
+class Contrast(NamedTuple):
+    rule: str
+    compared_with: str
+    group: Condition
+    among: Condition  # both groups
+
+
+@dataclass(frozen=True)
+class Levels:
+    lever: int
+    coding: Coding
+    codes: tuple[int, ...]  # rare names have no level
+    baseline: int
+    recognised: bool  # some level reads as "nothing"
+    given: bool
+
+    @staticmethod
+    def of(lever: int, coding: Coding, profile: Profile, given: Any = None) -> "Levels":
+        codes = tuple(range(coding.size if coding.ordered else len(coding.labels)))
+        nothing = _reads_as_nothing(coding)
+        if given is not None:
+            baseline = _given(coding, profile, codes, given)
+        elif nothing is not None or coding.ordered or profile.histogram or profile.order:
+            baseline = nothing or 0
+        else:
+            counts = {label(level): count for level, count in profile.levels().items()}
+            baseline = max(codes, key=lambda code: counts[coding.labels[code]])
+        return Levels(lever, coding, codes, baseline, nothing is not None, given is not None)
+
+    @property
+    def tests(self) -> int:
+        """Every pair and every split, so that the guarantee holds whichever baseline is chosen afterwards."""
+        return max(math.comb(len(self.codes), 2) + len(self._splits), 1)
+
+    @property
+    def _splits(self) -> list[tuple[int, ...]]:
+        if self.recognised or self.coding.size < 3:
+            return []
+        return [self.codes[cut:] if self.coding.ordered else (cut,) for cut in self.codes[self.coding.ordered :]]
+
+    def against_baseline(self) -> list[Contrast]:
+        return [self.pair(code, self.baseline) for code in self.codes if code != self.baseline]
+
+    def pair(self, code: int, other: int) -> Contrast:
+        rule, compared_with = self.coding.describe(code), self.coding.describe(other)
+        return Contrast(rule, compared_with, Condition.on(self.lever, [code]), Condition.on(self.lever, [code, other]))
+
+    def against_rest(self, codes: Sequence[int]) -> Contrast:
+        """One name against the others, or the values above a cut against those below."""
+        coding, everyone = self.coding, Condition.on(self.lever, range(self.coding.size))
+        if coding.ordered:
+            texts = coding.between(codes[0], codes[-1]), coding.between(0, codes[0] - 1)
+        else:
+            texts = coding.describe(codes[0]), ALL_OTHER_LEVELS
+        return Contrast(*texts, Condition.on(self.lever, codes), everyone)
+
+    def summary(self, effects: Sequence[Effect], level: float) -> Contrast | None:
+        """One contrast that may say more than those against the baseline, if the levels seem to differ at all.
+
+        It is a split, where the levels on each side are alike; or else the two levels that lie furthest apart.
+        """
+        if len(self.codes) < 2 or self.coding.size < 3 or not all(one.testable for one in effects):
+            return None
+        rows = np.insert(
+            [float(one.rows_with) for one in effects],
+            self.baseline,
+            np.median([one.rows - one.rows_with for one in effects]),
+        )
+        means = np.insert([one.effect for one in effects], self.baseline, 0.0)
+        variance = np.median([one.error**2 / (1 / one.rows_with + 1 / rows[self.baseline]) for one in effects])
+        precision = rows / max(variance, 1e-300)
+
+        def scatter(codes: Sequence[int]) -> float:
+            own = list(codes)
+            return precision[own] @ (means[own] - np.average(means[own], weights=rows[own])) ** 2
+
+        def within(split: tuple[int, ...]) -> float:
+            return scatter(split) + scatter([code for code in self.codes if code not in split])
+
+        if chdtrc(1, 2 * scatter(self.codes)) > level:
+            return None
+        if self._splits and not self.given:
+            best = min(self._splits, key=within)
+            if not chdtrc(len(self.codes) - 2, within(best)) < ALIKE:
+                return self.against_rest(best)
+        pulls = (means - np.average(means, weights=rows)) * np.sqrt(rows)
+        furthest = int(pulls.argmax()), int(pulls.argmin())
+        return None if self.baseline in furthest or any(one.significant for one in effects) else self.pair(*furthest)
+
+
+def _reads_as_nothing(coding: Coding) -> int | None:
+    if coding.ordered and coding.lookup is None:
+        return None
+    names = coding.lookup.items() if coding.lookup else zip(coding.labels, range(coding.size), strict=True)
+    texts = [(label(name).strip().lower(), code) for name, code in names]
+    for pattern in _NOTHING:
+        if found := [(len(text), code) for text, code in texts if pattern.fullmatch(text)]:
+            return min(found)[1]
+    return None
+
+
+def _given(coding: Coding, profile: Profile, codes: Sequence[int], wanted: Any) -> int:
+    """A level's value or its text as a rule; for a number in bins, any value inside the bin."""
+    texts = [coding.describe(code) for code in codes]
+    if isinstance(wanted, str) and wanted in texts:
+        return texts.index(wanted)
+    if coding.lookup:
+        if found := matching(wanted, list(coding.lookup)):
+            return coding.lookup[found[0]]
+    elif not coding.ordered:
+        if found := matching(wanted, list(profile.levels())):
+            return list(profile.levels()).index(found[0])
+    elif profile.histogram and coding.edges is not None:
+        try:
+            number = to_seconds(str(wanted)) if profile.kind == "date" else float(wanted)
+        except (ValueError, TypeError, OverflowError):
+            number = math.nan
+        if profile.histogram.values[0] <= number <= profile.histogram.values[-1]:
+            return int(np.searchsorted(coding.edges, number))
+    choices = listing(texts if coding.ordered else coding.labels, repr, 20)
+    raise InputError(f"The lever {coding.name!r} has no level {wanted!r} to be its baseline. Its levels are {choices}.")

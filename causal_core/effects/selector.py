@@ -1,0 +1,244 @@
+"""Selection on a whole table: which terms to consider, and on which scale.
+
+All rules are too many to put in one regression. So each round screens them against the residuals, and selects among
+the levers, the rules kept so far and the best of the screen.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..adjustment.controls import Controls
+from ..rules.weighted import sum_by_rule
+from ..runtime.shards import Shards
+from ..runtime.threads import slices
+from ..table.batch import Batch, Response
+from .regression import LINES_AT_ONCE, LOG, Fit, Lines, Link, Moments, Projection, Regression, Sample, add_up, fit_all
+from .selection import LeastSquares, Selection, Terms
+from .terms import Condition, Term, Vocabulary
+
+MOST_VARIABLES = 400  # of whole levers in one regression
+CANDIDATES = 16  # rules from each screen
+ROUNDS = 8
+PROMISING = 0.25  # of the χ² that a rule needs. The screen understates a rule that goes along with its levers.
+LEAST_COMPLETE = 0.2  # the share of the rows that must have the columns of the kept rules
+Level = Callable[[Term], float]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The rules that may be chosen."""
+
+    rules: np.ndarray
+    sizes: np.ndarray  # n₁n₀/n of each, to which the variance of its score is about proportional
+    needed: np.ndarray  # the χ² of each
+
+
+class Products(NamedTuple):
+    """Of some terms and the outcome, with the controls taken out."""
+
+    regression: Regression  # of the controls
+    projection: Projection
+    terms: tuple[Term, ...]
+    fits: LeastSquares
+
+
+class Chosen(NamedTuple):
+    terms: Terms
+    selection: Selection  # on the plain scale
+
+
+class Selector:
+    """It remembers its passes over the table, so that another δ seldom needs a new one."""
+
+    def __init__(
+        self, batches: Shards, controls: Controls, outcome: Response, vocabulary: Vocabulary, other_scale: Link | None
+    ) -> None:
+        self.batches, self.vocabulary, self.other_scale = batches, vocabulary, other_scale
+        self._base = Regression(controls, (), outcome)
+        self._known: dict[Any, Any] = {}
+
+    def _remember(self, compute: Callable[..., Any], *arguments: Any) -> Any:
+        key = (compute.__name__, *arguments)
+        if key not in self._known:
+            self._known[key] = compute(*arguments)
+        return self._known[key]
+
+    def choose(self, candidates: Candidates, level: Level) -> Chosen:
+        """Where a rule's column is missing, its parts and proxies stand in for it. So those rows are left out."""
+        required: list[int] = []
+        while True:
+            only = (self.vocabulary.present(required),) if required else ()
+            chosen = self._on_plain_scale(candidates, level, only)
+            more = sorted({*required, *self.vocabulary.with_gaps(term for term in chosen.terms if term.is_rule)})
+            if more == required or self.vocabulary.share_present(more) < LEAST_COMPLETE:
+                break
+            required = more
+        if self.other_scale and _rules_in(chosen.terms):
+            other = self._on_other_scale(chosen, level, only)
+            return chosen._replace(terms=other) if _rules_in(other) < _rules_in(chosen.terms) else chosen
+        return chosen
+
+    def _on_plain_scale(self, candidates: Candidates, level: Level, only: tuple[Condition, ...]) -> Chosen:
+        levers = self._levers(level, only)
+        products = self.products(levers, only)
+        dispersion = products.fits.variance(frozenset() if self.other_scale not in (None, LOG) else levers)
+        selection = Selection.of(products.fits, dispersion, level)
+        terms, fitted = selection.best(), levers
+        if not len(candidates.rules):
+            return Chosen(terms, selection)
+        alone = self._screen(products, frozenset(), only)[candidates.rules]
+        for _ in range(ROUNDS):
+            left = self._screen(products, fitted, only)[candidates.rules]
+            if not (promising := self._promising(candidates, left, alone, dispersion)):
+                break
+            kept = {self.vocabulary.rule(rule) for term in terms if term.is_rule for rule in self._mirrors(term.rule)}
+            products = self.products(levers | terms | kept | promising | self.vocabulary.parts(promising), only)
+            selection, before = Selection.of(products.fits, dispersion, level), terms
+            terms = min(selection.improved(before), selection.best(), key=lambda some: round(selection.cost(some), 3))
+            if terms == before or not _rules_in(terms):
+                break
+            fitted = terms
+        return Chosen(terms, selection)
+
+    def _mirrors(self, rule: int) -> np.ndarray:
+        return self.vocabulary.language.mirror_images(rule)
+
+    def _promising(self, candidates: Candidates, left: np.ndarray, alone: np.ndarray, dispersion: float) -> Terms:
+        """The best rules for what is `left`. Each brings the rule on its columns that does best `alone`."""
+        language, sizes = self.vocabulary.language, np.maximum(candidates.sizes, 1e-300)
+        merit, own_merit = left**2 / sizes / dispersion / candidates.needed, alone / np.sqrt(sizes)
+        best = np.argsort(-merit.round(6), kind="stable")[:CANDIDATES]
+        best = best[merit[best] > PROMISING]
+        blocks = language.block_of[candidates.rules]
+        places = set(best.tolist())
+        for block in np.unique(blocks[best]):
+            siblings = np.flatnonzero(blocks == block)
+            places |= {siblings[own_merit[siblings].round(6).argmax()], siblings[own_merit[siblings].round(6).argmin()]}
+        return frozenset(self.vocabulary.rule(candidates.rules[place]) for place in places)
+
+    def _levers(self, level: Level, only: tuple[Condition, ...]) -> Terms:
+        """All of them or, of too many, those with the most to say about what the best of the others leave."""
+        vocabulary, room = self.vocabulary, min(MOST_VARIABLES, self.vocabulary.rows / 4)
+        if sum(term.size for term in vocabulary.levers) <= room:
+            return frozenset(vocabulary.levers)
+        singles = np.flatnonzero(vocabulary.language.lengths == 1)
+        owners = vocabulary.language.terms.column[vocabulary.language.rules[singles, -1]]
+        levers: Terms = frozenset()
+        for _ in range(2):
+            products = self.products(levers, only)
+            levers = Selection.of(products.fits, products.fits.variance(levers), level).best()
+            scores = self._screen(products, levers, only)[singles] ** 2 / np.maximum(vocabulary.sizes[singles], 1e-300)
+            for owner in owners[np.argsort(-scores, kind="stable")]:
+                if not levers or sum(term.size for term in levers | {vocabulary.levers[owner]}) <= room:
+                    levers |= {vocabulary.levers[owner]}
+        return levers
+
+    def _on_other_scale(self, chosen: Chosen, level: Level, only: tuple[Condition, ...]) -> Terms:
+        """Select again on the quadratic expansion at each fit, and keep the set whose true cost is least."""
+        terms = self.vocabulary.parts(chosen.terms)
+        pool = terms | {term for term in chosen.selection.penalties if self.vocabulary.parts([term]) <= terms}
+        costs: dict[Terms, float] = {}
+        _, dispersion = self._remember(self._expansion, terms, frozenset(pool), only)
+        while terms not in costs and len(costs) < 3:
+            expansion = Selection.of(
+                self._remember(self._expansion, terms, frozenset(pool), only)[0], dispersion, level
+            )
+            costs[terms] = self._remember(self._fit, terms, only)[1] / dispersion + expansion.penalty(terms)
+            terms = expansion.improved(terms)
+        if all(_rules_in(some) >= _rules_in(chosen.terms) for some in costs if _rules_in(some)) and len(costs) > 1:
+            best = min(costs, key=costs.__getitem__)
+            if _rules_in(best):
+                return best
+        costs[chosen.terms] = self._remember(self._fit, chosen.terms, only)[1] / dispersion + expansion.penalty(
+            chosen.terms
+        )
+        return min(costs, key=costs.__getitem__)
+
+    def _fit(self, terms: Terms, only: tuple[Condition, ...]) -> tuple[Fit, float]:
+        assert self.other_scale
+        variables: tuple[Response, ...] = (*sorted(terms), *self.vocabulary.gaps(terms))
+        (fitted,) = fit_all(self.batches, [replace(self._base, terms=variables, link=self.other_scale, only=only)])
+        return fitted.fit, fitted.deviance
+
+    def _expansion(self, at: Terms, terms: Terms, only: tuple[Condition, ...]) -> tuple[LeastSquares, float]:
+        products, dispersion = self._take_products(terms, only, self._remember(self._fit, at, only)[0])
+        return products.fits, dispersion
+
+    def products(self, terms: Terms, only: tuple[Condition, ...] = ()) -> Products:
+        return self._remember(self._take_products, terms, only)[0]
+
+    def _take_products(
+        self, terms: Terms, only: tuple[Condition, ...], at: Fit | None = None
+    ) -> tuple[Products, float]:
+        regression, ordered = replace(self._base, terms=self.vocabulary.gaps(terms), only=only), tuple(sorted(terms))
+        ((moments, rows, pearson),) = add_up(self.batches, [partial(_products, regression, ordered, at)])
+        size = len(moments.products) - 1 - sum(term.size for term in ordered)
+        projection = Projection(moments, size)
+        fits = LeastSquares(ordered, projection.left, np.diag(moments.products)[size:], rows - projection.rank)
+        return Products(regression, projection, ordered, fits), pearson[0] / pearson[1]
+
+    def _screen(self, products: Products, terms: Terms, only: tuple[Condition, ...]) -> np.ndarray:
+        """Each rule's score: the sum, over its rows, of the residuals of the outcome on the terms."""
+        key = ("screen", terms, products.regression.terms, only)
+        if key not in self._known:
+            rules = np.arange(self.vocabulary.language.size)
+            scores = self.scores(products, terms, rules, together=True)
+            self._known[key] = scores[:, 0].astype(np.float32)
+        return self._known[key]
+
+    def scores(self, products: Products, terms: Terms, rules: np.ndarray, *, together: bool = False) -> np.ndarray:
+        """Rules × (each term, then the residual): the parts of each rule's score. `together` gives the last only."""
+        slopes, starts = products.fits.slopes(terms), np.cumsum([0, *(term.size for term in products.terms)])
+        mixtures = np.zeros((len(terms) + 1, starts[-1] + 1))
+        for mixture, (term, own) in zip(mixtures, slopes.items(), strict=False):
+            first = starts[products.terms.index(term)]
+            mixture[first : first + term.size] = own
+        mixtures[-1] = np.append(-mixtures.sum(axis=0)[:-1], 1)
+        mixtures = mixtures[-1:] if together else mixtures
+        used = np.concatenate([*(np.full(term.size, term in terms) for term in products.terms), [True]])
+        of_controls = mixtures @ products.projection.slopes, mixtures @ products.projection.intercepts
+        values = partial(_mixed, products.regression, tuple(slopes), mixtures[:, used], *of_controls)
+        return sum_by_rule(self.batches, self.vocabulary.language, rules, values)[0]
+
+
+def _rules_in(terms: Terms) -> int:
+    return sum(term.is_rule for term in terms)
+
+
+def _products(
+    regression: Regression, terms: Sequence[Term], at: Fit | None, lines: Lines
+) -> tuple[Moments, float, np.ndarray]:
+    """With `at`, the outcome is that fit's working response. The last two sums give its dispersion."""
+    sample = Sample(regression, lines)
+    response, weight, pearson = sample.response, sample.mass, np.ones(2)
+    if at:
+        link, score = at.regression.link, at.score(Sample(at.regression, lines))
+        mean = link.mean(score)
+        variance = link.variance(mean)
+        # A skewed outcome's variance grows faster than its mean, so the rows with a high mean count most.
+        squares = (response - mean) ** 2 * mean if link.variance is LOG.variance else variance**2
+        pearson = np.array([(weight * weight / sample.rows) @ squares, weight @ variance**2])
+        response, weight = score + (response - mean) / variance, weight * variance
+    variables = np.vstack([sample.variables, sample.stacked(terms), response])
+    return Moments.of(variables, weight, sample.group, regression.controls.groups.size), sample.rows.sum(), pearson
+
+
+def _mixed(
+    regression: Regression,
+    terms: Sequence[Term],
+    mixtures: np.ndarray,
+    slopes: np.ndarray,
+    intercepts: np.ndarray,
+    batch: Batch,
+) -> np.ndarray:
+    """Mixtures of the terms and the outcome, less what the controls predict of them, times each line's mass."""
+    parts = []
+    for part in slices(len(batch), LINES_AT_ONCE):
+        sample = Sample(regression, Lines(batch.take(part)))
+        mixed = mixtures @ sample.stacked([*terms, regression.response])
+        parts.append(sample.spread((mixed - slopes @ sample.variables - intercepts[:, sample.group]) * sample.mass))
+    return np.hstack(parts)

@@ -1,1 +1,0 @@
-"""From many significant rules to the few that stand on their own."""

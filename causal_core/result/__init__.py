@@ -1,0 +1,1 @@
+"""Results as plain data. They hold no rows of the table, and can be pickled."""
