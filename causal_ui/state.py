@@ -60,7 +60,7 @@ class Workspace:
 
     def settings(self) -> Settings:
         if self.choices["target"] is None:
-            raise InputError("No column is the target yet. Choose one under Data.")
+            raise InputError("No column is the target yet. Choose one on the Data page.")
         # A column's baseline waits while it has another role.
         baseline = {
             name: level for name, level in self.choices["baseline"].items() if name in self.choices["actionable"]

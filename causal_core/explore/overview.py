@@ -17,7 +17,7 @@ from ..table.values import label, typed
 
 Profiles = Mapping[Hashable, Profile]
 Choices = Mapping[str, Any]  # arguments for `discover`
-BARS, LEVELS_LISTED = 16, 4
+BARS, LEVELS_LISTED, NAMES_OFFERED = 16, 4, 1000
 
 
 def profile_columns(frame: pd.DataFrame, counts: Hashable | None = None) -> dict[Hashable, Profile]:
@@ -103,9 +103,9 @@ def is_measured(profile: Profile) -> bool:
 
 
 def target_values(frame: pd.DataFrame, profile: Profile, choices: Choices) -> list[Any]:
-    """What `target_value` can be. Nothing, if the column cannot be the target; the search says why."""
+    """What `target_value` can be. Of names too many to search them all, the commonest."""
     try:
         cuts = choices.get("cuts", {}).get(profile.name)
         return list(code_target(as_chosen(frame, profile, choices), cuts, None)[0].values)
     except InputError:
-        return []
+        return [name for name, _ in profile.names.most_common(NAMES_OFFERED)] if profile.names else []

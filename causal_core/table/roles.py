@@ -151,7 +151,7 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
         coding, values = by_level(profile, found), (found[0], "any other")
     else:
         raise InputError(
-            f"The target {name!r} has more than {MAX_TARGET_VALUES} values. Choose one as target_value, "
+            f"The target {name!r} has more than {MAX_TARGET_VALUES} values. Choose one of them (target_value), "
             "or another target."
         )
     if wanted is None:

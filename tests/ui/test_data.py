@@ -124,6 +124,13 @@ def test_a_number_is_split_only_on_request():
     assert (settings.cuts, settings.target_value) == ({}, None)
 
 
+def test_a_target_with_many_names_offers_them():
+    app = upload(visit("data"), clinic().assign(town=[f"t{row % 80}" for row in range(400)]))
+    app = change(app, "selectbox", "Target", "town")
+    assert "“Target value”" in app.error[0].value
+    assert not change(app, "selectbox", "Target value", "t7").error
+
+
 @pytest.mark.parametrize(("graph", "words"), [("smoker -> ", "Line 1"), ("smokr -> outcome", "Did you mean 'smoker'")])
 def test_a_graph_that_cannot_be_read_as_meant_gives_no_answer(graph, words):
     app = visit("data")
