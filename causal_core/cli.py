@@ -16,12 +16,13 @@ from tqdm import tqdm
 from .discovery import Result, run
 from .errors import InputError
 from .learn import command as experiments
+from .limits import refuse_above
 from .reading import ReadOptions, open_stream
 from .report import export, sentences
 from .report.ranking import Ranking
 from .report.saved import MAX_BYTES, Analysis
 from .runtime.progress import Listener, reporting, stage
-from .settings import BOUNDS, FAMILY_CHOICES, STRATA_CHOICES, Settings
+from .settings import BOUNDS, FAMILY_CHOICES, MISSING_CHOICES, STRATA_CHOICES, Settings
 from .table.codebook import make_codebook
 
 FORMATS = ("table", "csv", "json", "html", "xlsx")
@@ -68,6 +69,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--confounders", nargs="*", action="extend", metavar="COLUMN", help="what to adjust for")
     add("--counts", metavar="COLUMN", help="how many rows each line stands for")
+    add("--weights", metavar="COLUMN", help="sampling weights")
+    add("--cluster", metavar="COLUMN", help="what tells repeated units apart (default: look for such a column)")
+    add("--no-cluster", dest="cluster", action="store_false", help="the rows are independent")
     add("--cuts", nargs="+", action="append", metavar=("COLUMN", "CUT"), help="a column's cut points")
     add(
         "--order",
@@ -83,6 +87,24 @@ def _parser() -> argparse.ArgumentParser:
         choices=STRATA_CHOICES,
         help="exact insists on exact combinations of the confounders (default: auto)",
     )
+
+    add(
+        "--missing-confounders",
+        choices=MISSING_CHOICES,
+        help="drop the rows that lack a confounder that matters (the default), or take a blank as a level",
+    )
+
+    add = analyze.add_argument_group("effects").add_argument
+    add(
+        "--baseline",
+        nargs=2,
+        action="append",
+        metavar=("COLUMN", "LEVEL"),
+        help="what the other levels are compared with",
+    )
+    add("--hold-others", action=argparse.BooleanOptionalAction, help="hold the other levers fixed (the default)")
+    add("--graph", type=Path, metavar="FILE", help="a causal graph: lines of A -> B, DAGitty text or DOT")
+    add("--randomized", action=argparse.BooleanOptionalAction, help="the levers were assigned at random")
 
     add = analyze.add_argument_group("method").add_argument
     add("--family", choices=FAMILY_CHOICES, help=f"default: {Settings.family}")
@@ -147,6 +169,10 @@ def _analyze(arguments: argparse.Namespace) -> None:
             saved = Analysis.from_json(file.read(MAX_BYTES + 1))
     choices = (vars(saved.settings) if saved else {}) | _given(given, Settings)
     choices |= {name: {column: items for column, *items in given[name]} for name in ("cuts", "orders") if name in given}
+    if "baseline" in given:
+        choices["baseline"] = dict(given["baseline"])
+    if "graph" in given:
+        choices["graph"] = _read_graph(given["graph"])
     if "target" not in choices:
         raise InputError("Name the column to explain with --target, or load saved settings with --settings.")
     reading = replace(saved.reading if saved else ReadOptions(), **_given(given, ReadOptions))
@@ -168,6 +194,16 @@ def _analyze(arguments: argparse.Namespace) -> None:
         print(*map(_printable, result.notes), sep="\n", end="\n" * bool(result.notes), file=sys.stderr)
     data = content if isinstance(content, bytes) else content.encode()
     output.write_bytes(data) if output else sys.stdout.buffer.write(data)
+
+
+def _read_graph(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    refuse_above(MAX_BYTES, len(content), "bytes of a graph", "Choose a text file of arrows, such as A -> B.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"The graph {path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _given(arguments: dict[str, object], kind: type) -> dict[str, Any]:

@@ -60,19 +60,21 @@ class Analysis:
         )
 
     def command(self, file: str) -> str:
-        """For a POSIX shell. If a value would read as a flag or break the line, it loads the settings file."""
+        """For a POSIX shell. It loads the settings file for a graph, or a value that would not pass as one word."""
         flags: list[list[Any]] = []
         for name, value in (_changed(self.settings) | _changed(self.reading)).items():
             flag = "--" + name.replace("_", "-")
-            if isinstance(value, dict):
+            if name == "baseline":
+                flags += [[flag, *pair] for pair in value.items()]
+            elif isinstance(value, dict):
                 flag = {"orders": "--order", "missing_values": "--missing-in"}.get(name, flag)
                 flags += [[flag, column, *items] for column, items in value.items()]
-            elif name in ("header", "day_first"):
-                flags.append([flag if value else "--no-header" if name == "header" else "--month-first"])
+            elif isinstance(value, bool) and name != "target_value":
+                flags.append([flag if value else "--month-first" if name == "day_first" else f"--no-{flag[2:]}"])
             else:
                 flags.append([flag, *(value if isinstance(value, list) else ["tab" if value == "\t" else value])])
         words = [label(word) for flag in flags for word in flag[1:]]
-        if any(not word.isprintable() or re.match(r"-(?![\d.]+$)", word) for word in words):
+        if self.settings.graph or any(not word.isprintable() or re.match(r"-(?![\d.]+$)", word) for word in words):
             flags = [["--settings", FILE_NAME]]
         path = f"./{file}" if file.startswith("-") else file
         return shlex.join(["causal-rules", "analyze", path, *(label(word) for flag in flags for word in flag)])

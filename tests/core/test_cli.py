@@ -4,6 +4,8 @@ import random
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -99,6 +101,37 @@ def test_saved_settings_snippet_and_command_reproduce_a_result(run):
     assert json.loads(analysis.to_json()) == json.loads(VERSION_1)
     assert "--settings" not in analysis.command("my file.tsv")
     assert_reproduces(run, analysis, "my file.tsv")
+
+
+@pytest.mark.parametrize(
+    ("choices", "flags"),
+    [
+        ({"baseline": {"colour": "green", "size": 3}}, "--baseline colour green --baseline size 3"),
+        ({"hold_others": False, "randomized": True}, "--no-hold-others --randomized"),
+        ({"missing_confounders": "level", "cluster": False}, "--missing-confounders level --no-cluster"),
+        ({"graph": "z -> colour -> size -> y"}, "--settings analysis.json"),
+    ],
+)
+def test_each_choice_about_effects_has_a_flag(run, choices, flags):
+    mixed_table(0).to_csv("t.csv", index=False)
+    analysis = Analysis(Settings(target="y", actionable=("size", "colour"), confounders=("z",), **choices))
+    assert analysis.command("t.csv").endswith(flags)
+    Path("analysis.json").write_text(analysis.to_json())
+    assert run(*shlex.split(analysis.command("t.csv"))[1:], "--save-settings", "again.json")[0] == 0
+    again, expected = (
+        discover(read_table("t.csv"), **vars(one.settings))
+        for one in (Analysis.from_json(Path("again.json").read_text()), analysis)
+    )
+    assert replace(again.settings, baseline=analysis.settings.baseline) == analysis.settings
+    pd.testing.assert_frame_equal(again.effects, expected.effects)
+
+
+def test_a_graph_comes_from_a_file(run):
+    Path("graph.txt").write_text("age_group -> smoker -> outcome\nage_group -> outcome", encoding="utf-8-sig")
+    words = ["analyze", "w.csv", "--target", "outcome", "--actionable", "smoker", "--counts", "count"]
+    assert "smoker is adjusted for age_group" in run(*words, "--graph", "graph.txt")[1]
+    Path("graph.txt").write_bytes(b"\xff")
+    assert "not UTF-8" in run(*words, "--graph", "graph.txt")[2]
 
 
 @pytest.mark.parametrize("missing_values", [[], [-99, "b"], {"x": ["b"], "z": []}])
