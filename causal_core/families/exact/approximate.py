@@ -84,18 +84,3 @@ def saddlepoint_z(tables: Tables) -> np.ndarray:
     r = np.sqrt(2 * (half_deviance + log_odds * gap + gap**2 / slope / 2) / widening)
     u = 2 * np.sinh((log_odds + gap / slope) / widening / 2) * np.sqrt(widening * slope)
     return np.maximum(r + np.log(np.maximum(u / r, 1e-300)) / r, 0)
-
-
-EFFORT = 1  # this and what follows serve `findings` alone
-
-
-def all_z_scores(tabulation):
-    return np.sign(tabulation.sums.score) * _z_scores(tabulation)
-
-
-def z_scores(tables):
-    from types import SimpleNamespace
-
-    from ...rules.tables import sums
-
-    return all_z_scores(SimpleNamespace(sums=sums(tables), evaluate=lambda f, w: f(tables.take(w))))

@@ -9,8 +9,10 @@ import math
 import numpy as np
 
 from ...rules.tables import Tables, sums
-from ...runtime.threads import single_threaded_blas
+from ...runtime.threads import single_threaded_blas, slices
 from .hypergeometric import Cells, Tilted, raised_cells
+
+TABLES_AT_ONCE = 10_000  # each has a complex number for each of some 50 angles
 
 
 def p_values(tables: Tables) -> np.ndarray:
@@ -31,7 +33,8 @@ def log_tails(tables: Tables) -> np.ndarray:
     # Rules whose variances are within a factor of 4 share their angles.
     scale = np.floor(np.log2(variance + 1) / 2)
     for alike in (np.flatnonzero(scale == one) for one in np.unique(scale)):
-        found[varying[alike]] = _log_tails(cells.take(alike), tilt[alike], variance[alike])
+        for some in (alike[part] for part in slices(len(alike), TABLES_AT_ONCE // len(cells.a))):
+            found[varying[some]] = _log_tails(cells.take(some), tilt[some], variance[some])
     return found
 
 
