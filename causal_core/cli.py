@@ -185,8 +185,9 @@ def _analyze(arguments: argparse.Namespace) -> None:
         with stage("Opening the file"):
             stream = open_stream(arguments.file, options=reading)
         settings = Settings.for_columns(stream.columns, **choices)
-        result = run(make_codebook(stream, settings), settings)
-        analysis = Analysis(settings, reading, saved.graph if saved else "")
+        codebook = make_codebook(stream, settings, default_levers="actionable" not in choices)
+        result = run(codebook, codebook.settings)
+        analysis = Analysis(result.settings, reading, saved.graph if saved else "")
         content = _render(result, analysis, form, arguments)
     if arguments.save_settings:
         arguments.save_settings.write_text(analysis.to_json())

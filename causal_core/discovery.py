@@ -139,7 +139,8 @@ def discover(
     arguments["graph"] = None if graph is None else as_graph_text(graph)
     settings = Settings.for_columns(source.columns, **arguments)
     with reporting(progress):
-        return run(make_codebook(source, settings), settings)
+        codebook = make_codebook(source, settings, default_levers=actionable is None)
+        return run(codebook, codebook.settings)
 
 
 def run(codebook: Codebook, settings: Settings) -> Result:

@@ -94,7 +94,8 @@ class Settings:
     @property
     def named_columns(self) -> tuple[Hashable, ...]:
         """Every column that the table must have."""
-        return (*self.columns, *self.cuts, *self.nominal, *self.orders)
+        cluster = () if self.cluster is None or self.cluster is False else (self.cluster,)
+        return (*self.columns, *cluster, *self.cuts, *self.nominal, *self.orders)
 
     def _check_roles(self) -> None:
         if not self.actionable:
@@ -109,6 +110,11 @@ class Settings:
             if name in seen:
                 raise InputError(f"Column {name!r} is both {seen[name]} and {role}. Give each column one role.")
             seen[name] = role
+        _as_tuple("cluster", [self.cluster])
+        if self.cluster is True:
+            raise InputError("cluster must be a column's name, None to look for one, or False for independent rows.")
+        if self.cluster is not False and (role := seen.get(self.cluster)) in ("the target", *self._bookkeeping):
+            raise InputError(f"Column {self.cluster!r} is both {role} and the cluster. Give each column one role.")
         if self.target_value is not None:
             _as_tuple("target_value", [self.target_value])
         for name, level in self.baseline.items():

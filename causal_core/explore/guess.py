@@ -10,7 +10,7 @@ import pandas as pd
 from ..errors import InputError
 from ..rules.language import rules_by_length
 from ..settings import Settings
-from ..table.codebook import make_codebook, read_counts
+from ..table.codebook import make_codebook
 from ..table.copies import near_copies
 from ..table.encode import encode
 from ..table.profile import Profile
@@ -22,6 +22,7 @@ from ..table.roles import (
     telling_value,
     why_unusable,
 )
+from ..table.weights import read_counts
 from .overview import Profiles
 
 ROWS_TO_GUESS_FROM = 20_000
@@ -100,7 +101,7 @@ def copies_of_target(frame: pd.DataFrame, target: Hashable, counts: Hashable | N
     try:
         found = make_codebook(
             frame.iloc[:: len(frame) // ROWS_TO_GUESS_FROM + 1],
-            Settings(target=target, actionable=others, counts=counts),
+            Settings(target=target, actionable=others, counts=counts, cluster=False),
         )
     except InputError:
         return []  # the real run will say what is wrong

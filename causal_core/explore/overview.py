@@ -9,11 +9,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..runtime.progress import each, stage
-from ..table.codebook import read_counts
 from ..table.coding import by_cuts, with_order
 from ..table.profile import Profile
 from ..table.roles import FEW_TARGET_NUMBERS, code_actionable, code_target, why_unusable
 from ..table.values import label, typed
+from ..table.weights import read_counts
 
 Profiles = Mapping[Hashable, Profile]
 Choices = Mapping[str, Any]  # arguments for `discover`

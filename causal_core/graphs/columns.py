@@ -8,8 +8,8 @@ import pandas as pd
 
 from causal_core.errors import InputError, require_columns
 from causal_core.graphs.contingency import cross
-from causal_core.table.codebook import read_counts
 from causal_core.table.values import as_names, as_numbers, kind_of, label, typed
+from causal_core.table.weights import read_counts
 
 
 @dataclass(frozen=True, eq=False)

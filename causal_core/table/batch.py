@@ -17,7 +17,7 @@ class Batch:
     covariates: np.ndarray  # a row of fine codes for each `Covariate`
     values: np.ndarray | None = None  # of a numeric target
     counts: np.ndarray | None = None  # how many rows each line stands for
-    weights: np.ndarray | None = None  # the sampling weight of each of a line's rows
+    weights: np.ndarray | None = None  # the sampling weight of each of a line's rows; they average 1
     units: np.ndarray | None = None  # which unit a line belongs to, counted from 0, if units repeat
     strata: np.ndarray | None = None
 

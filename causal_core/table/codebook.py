@@ -1,41 +1,39 @@
 """The first pass over the data, which learns what the columns hold and how to code them."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..errors import Caution, InputError, require_columns
 from ..limits import MAX_TOTAL_COUNT, refuse_above
 from ..runtime.progress import stage
 from ..settings import Settings
+from ..wording import plural
 from .coding import Coding, with_order
 from .profile import Profile
-from .roles import Target, code_actionable, code_target, named_like_identifier, repeats_an_identifier
+from .roles import Target, code_actionable, code_target
+from .rows import Rows, usable_rows
+from .sample import Sample
 from .sources import Source, open_source
-from .values import as_names, as_numbers, kind_of, typed
+from .units import ByColumn, Numbering, Units, find_units, number_units
+from .weights import refuse_rounded_weights
 
-
-@dataclass(frozen=True)
-class Units:
-    """The things that the rows repeat, such as patients with several visits."""
-
-    name: Hashable  # of the column that tells them apart
-    size: int
+FEW_UNITS = 20
 
 
 @dataclass(frozen=True)
 class _Census:
     profiles: dict[Hashable, Profile]
     lines: list[int]  # kept, in each batch
-    without_target: int
+    dropped: np.ndarray  # as in `Usable`
+    weights: np.ndarray  # Σ w and Σ w²
 
     def __add__(self, other: "_Census") -> "_Census":
         profiles = {name: profile + other.profiles[name] for name, profile in self.profiles.items()}
-        return _Census(profiles, self.lines + other.lines, self.without_target + other.without_target)
+        return _Census(profiles, self.lines + other.lines, self.dropped + other.dropped, self.weights + other.weights)
 
 
 @dataclass(frozen=True)
@@ -49,8 +47,13 @@ class Codebook:
     target: Target
     actionable: tuple[Coding, ...]
     profiles: Mapping[Hashable, Profile]
-    units: Units | None
+    numbering: Numbering | None
+    mean_weight: float
     notes: tuple[str, ...]
+
+    @property
+    def units(self) -> Units | None:
+        return self.numbering.units if self.numbering else None
 
     @property
     def confounders(self) -> tuple[Profile, ...]:
@@ -65,12 +68,11 @@ class Codebook:
         return [census.profiles[name] for name in names]
 
 
-def make_codebook(data: Any, settings: Settings) -> Codebook:
+def make_codebook(data: Any, settings: Settings, *, default_levers: bool = False) -> Codebook:
+    """With `default_levers`, nobody chose the actionable columns, and one that names the units is none any more."""
     source = open_source(data)
     require_columns(settings.named_columns, source.columns)
-    columns = list(source.columns)
-    identifiers = [name for name in columns if named_like_identifier(name) and columns.count(name) == 1]
-    names = list(dict.fromkeys([*settings.columns, *identifiers]))
+    names = list(settings.columns)
     with stage("Reading the table"):
         census = source.frames(names).total(partial(_take_census, settings, names))
     profiles = {
@@ -78,14 +80,83 @@ def make_codebook(data: Any, settings: Settings) -> Codebook:
         for name, profile in census.profiles.items()
     }
     rows = profiles[settings.target].present
-    if not rows:
-        cause = f"no row has a value of the target {settings.target!r}" if census.without_target else "it has no rows"
-        raise InputError(f"The table cannot be analysed: {cause}.")
+    notes = _notes_on_rows(settings, rows, census)
     refuse_above(MAX_TOTAL_COUNT, rows, "rows in all", f"Check the counts column {settings.counts!r}.")
+    target, said = code_target(profiles[settings.target], settings.cuts.get(settings.target), settings.target_value)
+    notes += said
 
-    target, notes = code_target(profiles[settings.target], settings.cuts.get(settings.target), settings.target_value)
-    if census.without_target:
-        notes.insert(0, f"Dropped {census.without_target:,} of the rows: they have no value of {settings.target}.")
+    with stage("Looking for repeated units"):
+        numbering = _number_units(Rows(source, settings), profiles, default_levers)
+    if numbering:
+        notes += _notes_on_units(numbering, rows, found=settings.cluster is None)
+        unit = numbering.units.name
+        if default_levers and unit in settings.actionable and len(settings.actionable) > 1:
+            levers = tuple(name for name in settings.actionable if name != unit or name in settings.baseline)
+            settings = replace(settings, actionable=levers)
+    actionable, said = _code_levers(settings, profiles)
+    return Codebook(
+        source=source,
+        settings=settings,
+        rows=rows,
+        lines=census.lines,
+        target=target,
+        actionable=actionable,
+        profiles=profiles,
+        numbering=numbering,
+        mean_weight=census.weights[0] / rows,
+        notes=(*source.notes, *notes, *said),
+    )
+
+
+def _take_census(settings: Settings, names: list[Hashable], frame: Any) -> _Census:
+    wanted = [name for name in names if name not in (settings.counts, settings.weights)]
+    columns, counts, weights, dropped = usable_rows(settings, frame, wanted)
+    as_names = {*settings.nominal, *settings.orders}
+    profiles = {name: Profile.of(name, column, counts, nominal=name in as_names) for name, column in columns.items()}
+    rows = 1 if counts is None else counts
+    sums = np.zeros(2) if weights is None else np.sum([rows * weights, rows * weights**2], axis=1)
+    return _Census(profiles, [len(columns[settings.target])], dropped, sums)
+
+
+def _notes_on_rows(settings: Settings, rows: int, census: _Census) -> list[str]:
+    target, weights = settings.target, settings.weights
+    if not rows:
+        cause = f"no row has a value of the target {target!r}" if census.dropped[0] else "it has no rows"
+        cause = f"every weight in {weights!r} is 0 or missing" if census.dropped[1:].any() else cause
+        raise InputError(f"The table cannot be analysed: {cause}.")
+    reasons = f"they have no value of {target}", f"they have no weight in {weights}", f"their weight in {weights} is 0"
+    notes = [
+        f"Dropped {count:,} of the rows: {reason}."
+        for count, reason in zip(census.dropped, reasons, strict=True)
+        if count
+    ]
+    if weights is not None:
+        worth = census.weights[0] ** 2 / census.weights[1]
+        notes.append(f"Weighted by {weights}, the {rows:,} rows are worth about {worth:,.0f} of equal weight.")
+    return notes
+
+
+def _number_units(rows: Rows, profiles: Mapping[Hashable, Profile], default_levers: bool) -> Numbering | None:
+    settings = rows.settings
+    if settings.cluster is not None:
+        return None if settings.cluster is False else number_units(rows, ByColumn(settings.cluster))
+    sample = Sample.first_lines(rows.source, settings)
+    if settings.counts is not None:
+        refuse_rounded_weights(sample)
+    return find_units(rows, sample, profiles, default_levers=default_levers) if len(sample) else None
+
+
+def _notes_on_units(numbering: Numbering, rows: int, *, found: bool) -> list[str]:
+    notes, size = numbering.notes(rows), numbering.units.size
+    if found:
+        notes[0] = type(notes[0])(f"{notes[0]} If the rows are independent after all, say so (cluster=False).")
+    if size < FEW_UNITS:
+        few = f"With only {plural(size, 'unit')} there are too few to conclude much, however many rows each has."
+        notes.append(Caution(f"{few} An effect that is not significant may still be large."))
+    return notes
+
+
+def _code_levers(settings: Settings, profiles: Mapping[Hashable, Profile]) -> tuple[tuple[Coding, ...], list[str]]:
     actionable, reasons = [], []
     for name in settings.actionable:
         coding, said = code_actionable(profiles[name], settings.cuts.get(name))
@@ -98,54 +169,4 @@ def make_codebook(data: Any, settings: Settings) -> Codebook:
                 )
     if not actionable:
         raise InputError(f"No actionable column can make rules. {' '.join(reasons)} Choose other columns.")
-    notes += reasons
-    notes += [
-        Caution(
-            f"{name} looks like a repeated identifier ({profiles[name].distinct:,} values in {rows:,} rows). "
-            f"The guarantee needs independent rows: keep one row for each {name}."
-        )
-        for name in identifiers
-        if name in profiles and repeats_an_identifier(profiles[name])
-    ]
-    return Codebook(
-        source, settings, rows, census.lines, target, tuple(actionable), profiles, None, (*source.notes, *notes)
-    )
-
-
-def _take_census(settings: Settings, names: list[Hashable], frame: Any) -> _Census:
-    columns, counts, without_target = usable_rows(settings, frame, [name for name in names if name != settings.counts])
-    as_names = {*settings.nominal, *settings.orders}
-    profiles = {name: Profile.of(name, column, counts, nominal=name in as_names) for name, column in columns.items()}
-    return _Census(profiles, [len(columns[settings.target])], without_target)
-
-
-def usable_rows(
-    settings: Settings, frame: Mapping[Any, pd.Series], names: list[Hashable]
-) -> tuple[dict[Hashable, pd.Series], np.ndarray | None, int]:
-    """The named columns and the counts, without the lines that have no target or stand for no row."""
-    columns = {name: typed(frame[name]) for name in names}
-    target = columns[settings.target]
-    keep = as_names(target)[0] >= 0 if kind_of(target) == "name" else ~np.isnan(as_numbers(target))
-    counts = None if settings.counts is None else read_counts(settings.counts, frame[settings.counts])
-    without_target = int(np.count_nonzero(~keep) if counts is None else counts[~keep].sum())
-    if counts is not None:
-        keep &= counts > 0
-        counts = counts[keep]
-    if not keep.all():
-        columns = {name: column[keep] for name, column in columns.items()}
-    return columns, counts, without_target
-
-
-def read_counts(name: Hashable, column: pd.Series) -> np.ndarray:
-    column = typed(column)
-    if len(column) and kind_of(column) != "number":
-        raise InputError(f"The counts column {name!r} must hold numbers: how many rows each line stands for.")
-    counts = as_numbers(column)
-    wrong = ~((counts >= 0) & (counts <= MAX_TOTAL_COUNT) & (counts == np.floor(counts)))
-    if wrong.any():
-        found = counts[wrong][0]
-        cause = "a missing value" if np.isnan(found) else f"the {'negative ' if found < 0 else ''}value {found:g}"
-        raise InputError(
-            f"The counts column {name!r} has {cause}. Counts are whole numbers from 0 to {MAX_TOTAL_COUNT:,}."
-        )
-    return counts.astype(np.int64)
+    return tuple(actionable), reasons

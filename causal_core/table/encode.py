@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from ..runtime.progress import stage
 from ..runtime.shards import Shards
 from ..settings import Settings
 from .batch import Batch
-from .codebook import Codebook, Units, usable_rows
+from .codebook import Codebook
 from .coding import Coding
 from .copies import near_copies
 from .covariates import Covariate
 from .profile import Profile
 from .roles import Target, why_set_aside
+from .rows import usable_rows
+from .units import Numbering, Units
 from .values import as_numbers
 
 
@@ -62,8 +64,10 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
 
     starts, codings = np.cumsum([0, *codebook.lines]).tolist(), [one.coding for one in covariates.values()]
     with stage("Encoding the table"):
-        frames = codebook.source.frames([*settings.columns, *others])
-        batches = frames.map(partial(_encode, settings, codebook.target, codebook.actionable, codings, starts))
+        unit = [codebook.units.name] if codebook.units and codebook.units.kind != "copies" else []
+        frames = codebook.source.frames(list(dict.fromkeys([*settings.columns, *others, *unit])))
+        design = _Design(unit, codebook.numbering, codebook.mean_weight)
+        batches = frames.map(partial(_encode, settings, codebook.target, codebook.actionable, codings, design, starts))
     notes += [
         Caution(f"{name} all but copies the target. If it is recorded after the outcome, leave it out.")
         for name in near_copies(batches, codebook.target.coding, codebook.actionable)
@@ -83,17 +87,26 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
     )
 
 
+class _Design(NamedTuple):
+    """How the rows were sampled."""
+
+    columns: list[Hashable]
+    numbering: Numbering | None
+    mean_weight: float
+
+
 def _encode(
     settings: Settings,
     target: Target,
     actionable: Sequence[Coding],
     covariates: Sequence[Coding],
+    design: _Design,
     starts: list[int],
     position: int,
     frame: Any,
 ) -> Batch:
     names = [coding.name for coding in (target.coding, *actionable, *covariates)]
-    columns, counts, _ = usable_rows(settings, frame, names)
+    columns, counts, weights, _ = usable_rows(settings, frame, [*names, *design.columns])
     lines = len(columns[settings.target])
 
     def codes(codings: Sequence[Coding], dtype: type) -> np.ndarray:
@@ -109,4 +122,6 @@ def _encode(
         covariates=codes(covariates, np.uint16),
         values=as_numbers(columns[settings.target]) if target.measured else None,
         counts=counts,
+        weights=None if weights is None else weights / design.mean_weight,
+        units=design.numbering.encode(columns, position) if design.numbering else None,
     )

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import Caution, InputError
 from ..limits import MAX_TARGET_VALUES
+from ..wording import plural
 from .batch import Response, has_value, own_value
 from .coding import Coding, at_edges, by_cuts, by_level, in_order, matching
 from .cuts import quantile_ranks
@@ -31,13 +32,13 @@ _IDENTIFIER = re.compile(
 _FIGURE = re.compile(r"\W*\d[\d\W]*(T[\d\W]+Z?)?")
 
 
+def words_of(name: Any) -> str:
+    """The end of a column's name in lower case, with "patientId" as two words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()[-80:]
+
+
 def named_like_identifier(name: Any) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
-    return bool(_IDENTIFIER.fullmatch(words[-80:]))
-
-
-def repeats_an_identifier(profile: Profile) -> bool:
-    return named_like_identifier(profile.name) and profile.distinct >= 10 and 1.1 * profile.distinct < profile.present
+    return bool(_IDENTIFIER.fullmatch(words_of(name)))
 
 
 def why_unusable(profile: Profile) -> str | None:
@@ -156,10 +157,11 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
         )
     if wanted is None:
         telling = 1 if coding.ordered or len(values) != 2 else values.index(telling_value(profile))
-        is_measured = cuts is None and coding.ordered and profile.kind == "number"
-        return Target(
-            coding, values, tuple(range(len(values))), telling, profile.histogram if is_measured else None
-        ), notes
+        measured = profile.histogram if cuts is None and coding.ordered and profile.kind == "number" else None
+        if measured and (infinite := int(measured.counts[np.isinf(measured.values)].sum())):
+            said = f"The target {name} is infinite in {plural(infinite, 'row')}, so it has no mean and must be split."
+            measured, notes = None, [Caution(f"{said} Blank those values to analyse it in its own units."), *notes]
+        return Target(coding, values, tuple(range(len(values))), telling, measured), notes
     if not (found := matching(wanted, values)):
         shown = ", ".join(map(label, values[:12]))
         raise InputError(f"The target {name!r} has no value {wanted!r} (target_value). Its values are {shown}.")

@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,7 @@ from .values import LONG_CODE, as_digits, holds_long_codes, may_hold_long_codes,
 class Source:
     columns: Sequence[Hashable]
     frames: Callable[[list[Any]], Shards]  # of the given columns
+    head: Callable[[list[Any], int], Any]  # one frame: the first so many rows of the given columns
     notes: Sequence[str] = ()  # what the reader of a file has to say
 
 
@@ -27,15 +29,26 @@ def open_source(data: Any) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, pd.DataFrame):
-        return Source(list(data.columns), lambda names: _from_pandas(data, names))
+        return Source(list(data.columns), partial(_from_pandas, data), partial(_head_of_pandas, data))
     if isinstance(data, str | os.PathLike):
         return open_source(open_stream(data))
     if isinstance(data, Stream):
-        return Source(data.columns, lambda names: LocalShards(lambda: _from_stream(data, names), None), data.notes)
+        return Source(
+            data.columns,
+            lambda names: LocalShards(lambda: _from_stream(data, names), None),
+            lambda names, rows: next(data.batches(names, rows=rows)),
+            data.notes,
+        )
     if library == "polars" and hasattr(data, "collect_schema"):
-        return Source(data.collect_schema().names(), lambda names: _from_polars(data.lazy().select(names)))
+        return Source(
+            data.collect_schema().names(),
+            lambda names: _from_polars(data.lazy().select(names)),
+            lambda names, rows: pd.concat(
+                _from_polars(data.lazy().select(names).head(rows)).total(lambda part: [part])
+            ),
+        )
     if library.startswith("dask") and hasattr(data, "columns"):
-        return Source(list(data.columns), _from_dask(data))
+        return Source(list(data.columns), _from_dask(data), partial(_head_of_dask, data))
     raise InputError(
         f"data must be a pandas, Polars or Dask frame, or the path of a file or folder; it is a {type(data).__name__}."
     )
@@ -50,6 +63,10 @@ def _from_pandas(frame: pd.DataFrame, names: list[Any]) -> Shards:
     return LocalShards(
         lambda: ({name: column.iloc[part] for name, column in columns.items()} for part in parts), len(parts)
     )
+
+
+def _of_stream(stream: Stream, names: list[Any]) -> Shards:
+    return LocalShards(partial(_from_stream, stream, names), None)
 
 
 def _from_stream(stream: Stream, names: list[Any]) -> Iterator[pd.DataFrame]:
@@ -92,3 +109,26 @@ def _from_dask(data: Any) -> Callable[[list[Any]], Shards]:
 
 def _long_columns(frame: pd.DataFrame) -> set[Any]:
     return {name for name, column in frame.items() if holds_long_codes(column)}
+
+
+def _head_of_pandas(frame: pd.DataFrame, names: list[Any], rows: int) -> dict[Any, pd.Series]:
+    first, wanted = frame.iloc[:rows], set(names)
+    return {name: first.iloc[:, position] for position, name in enumerate(frame.columns) if name in wanted}
+
+
+def _head_of_stream(stream: Stream, names: list[Any], rows: int) -> pd.DataFrame:
+    return next(stream.batches(names, rows=rows))
+
+
+def _head_of_polars(data: Any, names: list[Any], rows: int) -> pd.DataFrame:
+    return pd.concat(_from_polars(data.lazy().select(names).head(rows)).total(lambda part: [part]))
+
+
+def _head_of_dask(data: Any, names: list[Any], rows: int) -> pd.DataFrame:
+    parts = []
+    for part in data[names].to_delayed():
+        parts.append(part.head(rows).compute())
+        rows -= len(parts[-1])
+        if not rows:
+            break
+    return pd.concat([part for part in parts if len(part)] or parts)
