@@ -152,4 +152,5 @@ def rules_only(data: Any, **choices: Any) -> Answer:
     """The test of every rule, with no effects or findings: for simulations that run many searches."""
     source = open_source(data)
     settings = Settings.for_columns(source.columns, **choices)
-    return Search(make_codebook(source, settings), settings).rules_only(settings)
+    codebook = make_codebook(source, settings, default_levers=choices.get("actionable") is None)
+    return Search(codebook, codebook.settings).rules_only(codebook.settings)

@@ -165,7 +165,7 @@ def test_notes_tell_of_dropped_rows_repeated_identifiers_and_copies():
     )
     notes = " ".join(discover(frame, "y", ["x", "died_on"]).notes)
     assert f"Dropped {GAPS.sum()} of the rows" in notes
-    assert "patientId looks like a repeated identifier" in notes
+    assert "60 units, told apart by patientId" in notes
     assert "died_on all but copies the target" in notes
     assert "x all but" not in notes
 
