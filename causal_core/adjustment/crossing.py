@@ -49,7 +49,7 @@ def _span(parts: Sequence[Strata]) -> int:
 
 
 def _keys(parts: Sequence[Strata], batch: Batch) -> np.ndarray:
-    return mixed_radix((part.assign(batch), part.size) for part in parts)
+    return mixed_radix([(part.assign(batch), part.size) for part in parts]).astype(np.int64)
 
 
 def _occurring(parts: Sequence[Strata], batch: Batch) -> np.ndarray:

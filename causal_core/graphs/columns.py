@@ -8,6 +8,7 @@ import pandas as pd
 
 from causal_core.errors import InputError, require_columns
 from causal_core.graphs.contingency import cross
+from causal_core.table.keys import narrowest
 from causal_core.table.values import as_names, as_numbers, kind_of, label, typed
 from causal_core.table.weights import read_counts
 
@@ -57,9 +58,10 @@ def encode(data: pd.DataFrame, names: Iterable[Hashable], counts: Hashable | Non
 
 
 def _merged(columns: list[CodedColumn], weights: np.ndarray) -> CodedRows:
-    """Identical lines as one, which shortens every test."""
+    """Identical lines as one, which shortens every test. They stay unsorted: runs of one code are slow to count."""
     pattern, _ = cross(((column.codes + 1, column.levels + 1) for column in columns), len(weights))
-    _, first, line = np.unique(pattern, return_index=True, return_inverse=True)
+    line, _ = pd.factorize(pattern)
+    _, first = np.unique(line, return_index=True)
     merged = {column.name: replace(column, codes=column.codes[first]) for column in columns}
     return CodedRows(merged, np.bincount(line, weights))
 
@@ -67,10 +69,12 @@ def _merged(columns: list[CodedColumn], weights: np.ndarray) -> CodedRows:
 def _column(name: Hashable, values: pd.Series) -> CodedColumn:
     """Unlike a rule's columns, it keeps every distinct number, which a correlation needs."""
     if kind_of(values) != "name":
-        codes, numbers = pd.factorize(as_numbers(values), sort=True)
-        return CodedColumn(name, codes, len(numbers), numbers, complete=bool(np.all(codes >= 0)))
-    positions, names = as_names(values)
-    is_ordered = getattr(values.dtype, "ordered", False)
-    ranks = np.arange(len(names)) if is_ordered else np.argsort(np.argsort([label(one) for one in names]))
-    codes, levels = pd.factorize(np.append(ranks, np.nan)[positions], sort=True)
-    return CodedColumn(name, codes, len(levels), levels if is_ordered else None, complete=bool(np.all(codes >= 0)))
+        keys, has_order = as_numbers(values), True
+    else:
+        positions, names = as_names(values)
+        has_order = getattr(values.dtype, "ordered", False)
+        ranks = np.arange(len(names)) if has_order else np.argsort(np.argsort([label(one) for one in names]))
+        keys = np.append(ranks, np.nan)[positions]
+    codes, levels = pd.factorize(keys, sort=True)
+    codes = codes.astype(narrowest(len(levels)))
+    return CodedColumn(name, codes, len(levels), levels if has_order else None, complete=bool(np.all(codes >= 0)))

@@ -14,7 +14,7 @@ _DENSE_SIZE = 1 << 15  # up to here, an array keeps a slot for every possible co
 
 def cross(columns: Iterable[Coded], lines: int) -> Coded:
     """One code for each combination of the columns' codes."""
-    codes, size = np.zeros(lines, dtype=np.intp), 1
+    codes, size = np.zeros(lines, dtype=np.int8), 1
     for column, levels in columns:
         codes, size = (
             _compact(mixed_radix([(codes, size), (column, levels)]), size * levels) if size > 1 else (column, levels)

@@ -1,6 +1,7 @@
 """Cross coded columns: one whole number, a key, for each combination of their codes."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,15 @@ Coded = tuple[np.ndarray, int]  # codes from 0, and a number that they all stay 
 KEYS_PER_LINE = 64  # up to this many possible keys for each line, a table of them all is quicker than hashing
 
 
-def mixed_radix(columns: Iterable[Coded]) -> np.ndarray:
+def narrowest(size: int) -> np.dtype:
+    """The smallest signed type that holds `size`. Crossing narrow codes is several times quicker."""
+    return np.min_scalar_type(-size - 1)
+
+
+def mixed_radix(columns: Sequence[Coded]) -> np.ndarray:
     """Each line's key, with the first of one or more columns as its highest digit."""
     (first, _), *others = columns
-    keys = first.astype(np.int64)
+    keys = first.astype(narrowest(math.prod(size for _, size in columns)))
     for codes, size in others:
         keys *= size
         keys += codes
