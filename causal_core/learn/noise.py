@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.special import betaincinv, ndtr, ndtri
 
 from ..discovery import discover
 from ..families import FAMILIES
@@ -35,10 +35,15 @@ def false_discoveries(*, data_sets: int, delta: float = 0.05, seed: int = 0) -> 
     )
 
 
+def baseline_level(delta: float) -> float:
+    """The real level of the normal baseline for one fair coin, whose interval is √2 times the textbook's."""
+    return float(2 * ndtr(np.sqrt(2) * ndtri(delta / 2)))
+
+
 @lru_cache(maxsize=10_000)
 def _search(columns: int, seed: int, delta: float) -> tuple[tuple[str, int, int], ...]:
     """(family, rules tried, false rules) on one table of fair coins."""
     coins = pd.DataFrame(np.random.default_rng([seed, columns]).integers(0, 2, (ROWS, 1 + columns))).add_prefix("coin")
-    first = discover(coins, "coin0", target_value=1, delta=delta, seed=seed, progress=quiet)
+    first = discover(coins, "coin0", target_value=1, delta=delta, seed=seed, family="exact", progress=quiet)
     results = {name: first if name == "exact" else first.retune(family=name, progress=quiet) for name in FAMILIES}
     return tuple((name, len(result.rules), int(result.rules.significant.sum())) for name, result in results.items())

@@ -30,6 +30,7 @@ class Curve:
     power: np.ndarray  # as simulated at those rows
     half: float
     steepness: float
+    plausible: tuple[float, float]  # a 95% interval for the rows that give 80% power
 
     def fitted(self, rows: np.ndarray) -> np.ndarray:
         return ndtr(self.steepness * (np.sqrt(rows / self.half) - 1))
@@ -39,10 +40,14 @@ class Curve:
         return self.half * (1 + ndtri(power) / self.steepness) ** 2 if self.power.max() >= power else math.inf
 
 
-def planned(*, effect: float, base_rate: float, share: float) -> Structure:
-    """A trial in which `share` of the rows get X = 1, which raises the chance of Y = 1 from `base_rate` by `effect`."""
+def require_possible(effect: float, base_rate: float) -> None:
     if not 0 < effect <= 1 - base_rate + 1e-12:
         raise InputError(f"The effect must be above 0, and at most {1 - base_rate:.0%} at this base rate.")
+
+
+def planned(*, effect: float, base_rate: float, share: float) -> Structure:
+    """A trial in which `share` of the rows get X = 1, which raises the chance of Y = 1 from `base_rate` by `effect`."""
+    require_possible(effect, base_rate)
     return Structure("collider", coin_x=share, coin_y=base_rate, noise=0, direct=min(effect / (1 - base_rate), 1))
 
 
@@ -70,7 +75,7 @@ def _curve(design: Experiment) -> Curve:
     for rows, power in each(lambda rows: (rows, power_at(rows)), sizes, None):
         found[rows] = power
     tried, powers = np.array(sorted(found.items())).T
-    return Curve(design.family, tried, powers, *_fit(tried, powers))
+    return Curve(design.family, tried, powers, *_fit(tried, powers, design.data_sets))
 
 
 def _start_of_rise(power_at: Callable[[int], float]) -> int:
@@ -93,10 +98,14 @@ def _next_size(found: dict[int, float]) -> int | None:
     return None
 
 
-def _fit(rows: np.ndarray, power: np.ndarray) -> tuple[float, float]:
-    """The most likely `half` and `steepness`. A grid cannot fail to converge, even when power jumps from 0 to 1."""
+def _fit(rows: np.ndarray, power: np.ndarray, data_sets: int) -> tuple[float, float, tuple[float, float]]:
+    """The most likely `half` and `steepness`, and the profile likelihood's interval for the rows.
+
+    A grid cannot fail to converge, even when power jumps from 0 to 1.
+    """
     halves, slopes = np.geomspace(rows[0] / 2, 2 * rows[-1], 600), np.geomspace(1, 200, 60)
     score = slopes[:, None] * (np.sqrt(rows / halves[:, None, None]) - 1)
-    likelihood = (power * log_ndtr(score) + (1 - power) * log_ndtr(-score)).sum(axis=2)
+    likelihood = data_sets * (power * log_ndtr(score) + (1 - power) * log_ndtr(-score)).sum(axis=2)
     half, slope = np.unravel_index(likelihood.argmax(), likelihood.shape)
-    return float(halves[half]), float(slopes[slope])
+    needed = (halves[:, None] * (1 + ndtri(0.8) / slopes) ** 2)[likelihood >= likelihood.max() - 1.92]
+    return float(halves[half]), float(slopes[slope]), (float(needed.min()), float(needed.max()))

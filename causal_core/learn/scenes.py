@@ -37,6 +37,12 @@ def links(structure: Structure) -> tuple[bool, bool]:
     return truth.unadjusted != 0, truth.adjusted != 0
 
 
+def without_overlap(structure: Structure) -> list[int]:
+    """The values of Z that occur with only one value of X, so that adjusting has nothing to compare there."""
+    joint = structure.chances().sum(axis=2)
+    return [z for z in (0, 1) if np.count_nonzero(joint[:, z]) == 1]
+
+
 def rates(joint: np.ndarray) -> dict[str, np.ndarray]:
     """The rate of Y = 1 at X = 0 and X = 1, from counts or chances of (x, z, y). NaN where there are no such rows."""
     groups = {"All rows": joint.sum(axis=1), "Z = 0": joint[:, 0], "Z = 1": joint[:, 1]}

@@ -58,7 +58,7 @@ def terms_chart(by_bound: Mapping[str, pd.DataFrame], varied: str) -> go.Figure:
     for name, (colour, symbol) in zip(["Their sum, ε", *basic], looks, strict=False):
         one, other = (terms[name] if name in terms else terms.sum(axis=1) for terms in (basic, variance))
         width = 2 if name in basic else 4
-        traces.append(dotted_line(one.index, one, colour, symbol, name, width=width))
+        traces.append(dotted_line(one.index, one, colour, symbol, _as_plotted(name), width=width))
         if not one.equals(other):
             traces.append(dotted_line(one.index, other, colour, f"{symbol}-open", "", width=width, dash="dot"))
     traces.append(line([None], [None], GREY, "With the variance bound", width=2, dash="dot"))
@@ -66,6 +66,11 @@ def terms_chart(by_bound: Mapping[str, pd.DataFrame], varied: str) -> go.Figure:
     return figure(
         traces, x=x, y=axis("Size", type="log", tickformat=".1~g", dtick=1 if varied == "Rows m" else "D2"), height=350
     )
+
+
+def _as_plotted(term: str) -> str:
+    """The three parts of r enter ε twice."""
+    return term if term in ("Their sum, ε", "Sampling error") else f"2 × {term}"
 
 
 def reach_chart(half_widths: Mapping[str, pd.DataFrame], effect: float) -> go.Figure:

@@ -83,6 +83,8 @@ def bound_terms() -> None:
         r"$\rho = \hat{R} + 2z\sqrt{L / 2nm} \qquad r = \rho + \big(\sqrt{c\,(4m\rho + cL)\,L} + cL\big) / 2m$",
         r"Basic: $\varepsilon = 2r + c\sqrt{L / 2m}$",
         r"Variance: $\varepsilon = 2r + \sqrt{2L\,(v + 4cr) / m} + cL / 3m$",
+        r"The chart's terms are $2\hat{R}$, $2(\rho - \hat{R})$, $2(r - \rho)$ and the sampling error, which is the "
+        r"rest of $\varepsilon$.",
     )
 
 

@@ -16,9 +16,26 @@ T = TypeVar("T")
 _IN_LINK: dict[str, Any] = {"bind": "query-params", "persist_state": "page"}
 SEEDS = 1_000_000
 RADEMACHER = [name for name, family in FAMILIES.items() if family.functions]
+# Streamlit adds an entry to the browser's history for each control that a callback moves. One press of Back should
+# undo one action, so within a page only the first entry after an input is new.
+_ONE_ENTRY_AN_ACTION = """<span class="only-a-script"></span>
+<style>.stElementContainer:has(.only-a-script) { display: none; }</style>
+<script>
+if (!window.oneEntryAnAction) {
+    const push = history.pushState.bind(history);
+    window.oneEntryAnAction = {acted: false};
+    for (const input of ["pointerdown", "keydown"]) addEventListener(input, () => oneEntryAnAction.acted = true, true);
+    history.pushState = (state, title, link) => {
+        const isNew = oneEntryAnAction.acted || new URL(link, location).pathname !== location.pathname;
+        oneEntryAnAction.acted = false;
+        isNew ? push(state, title, link) : history.replaceState(state, title, link);
+    };
+}
+</script>"""
 
 
 def lesson_tabs(titles: Collection[str]) -> dict[str, Any]:
+    st.html(_ONE_ENTRY_AN_ACTION, unsafe_allow_javascript=True)
     return dict(zip(titles, st.tabs(list(titles), key="lesson", on_change="rerun", bind="query-params"), strict=True))
 
 
@@ -45,7 +62,11 @@ def _number(value: float) -> str:
 
 
 def steps(label: str, key: str, options: Collection[T], default: T, **more: Any) -> T:
-    """A slider over a few round numbers."""
+    """A slider over a few round numbers. Its link holds a label, such as 1,000, but people also type 1000."""
+    labels = {str(option): _number(option) for option in options}  # type: ignore[arg-type]
+    if (typed := st.query_params.get(key)) and labels.get(typed, typed) != typed:
+        st.query_params[key] = labels[typed]
+        st.rerun()
     return st.select_slider(label, list(options), default, _number, key, **more, **_IN_LINK)  # type: ignore[return-value, arg-type]
 
 
@@ -88,25 +109,25 @@ def bound(key: str, *, used: bool = True) -> str:
     )
 
 
-def data_sets(key: str, options: Collection[int]) -> int:
+def data_sets(key: str, options: Collection[int], **more: Any) -> int:
     explained = "More data sets give steadier figures, and take longer."
-    return choice("Data sets", key, options, min(options), help=explained)
+    return choice("Data sets", key, options, min(options), help=explained, **more)
 
 
-def seed() -> int:
-    return st.number_input("Sample number", 0, SEEDS - 1, 0, key="seed", **_IN_LINK)
+def seed(key: str = "seed", **more: Any) -> int:
+    return st.number_input("Sample number", 0, SEEDS - 1, 0, key=key, **more, **_IN_LINK)
 
 
-def fresh_sample(current: int, **more: Any) -> None:
-    change = {"seed": (current + 1) % SEEDS}
+def fresh_sample(current: int, key: str = "seed", **more: Any) -> None:
+    change = {key: (current + 1) % SEEDS}
     st.button("Fresh sample", icon=":material/casino:", on_click=set_all, args=(change,), **more)
 
 
-def sample_number() -> int:
-    """A button that draws again. Which draw it is stays out of the link."""
-    if st.button("Fresh sample", icon=":material/casino:"):
-        st.session_state["draw"] = st.session_state.get("draw", 0) + 1
-    return st.session_state.get("draw", 0)
+def sample_number(key: str) -> int:
+    """Which draw it is, beside a button that draws again."""
+    number = seed(key, width=110)
+    fresh_sample(number, key)
+    return number
 
 
 def shortcut(label: str, key: str, options: Mapping[str, Mapping[str, Any]], current: str | None, other: str) -> None:

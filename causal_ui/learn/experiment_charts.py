@@ -78,6 +78,16 @@ def power_chart(curves: Sequence[Curve]) -> go.Figure:
     return figure(traces, x=x, y=share_axis("Power"))
 
 
+def computed_power_chart(rows: np.ndarray, power: Sequence[float], needed: int) -> go.Figure:
+    colour, symbol = FAMILY_LOOKS["exact"]
+    traces = [
+        line(rows[[0, -1]], [0.8, 0.8], GREY, width=1.5, dash="dash"),
+        line(rows, power, colour),
+        dots([needed], [0.8], colour, symbol=symbol),
+    ]
+    return figure(traces, x=log_axis("Rows m", tickformat=",") | {"dtick": "D2"}, y=share_axis("Power"))
+
+
 def noise_chart(found: pd.DataFrame, delta: float) -> go.Figure:
     sizes = found.rules.unique().tolist()
     traces = [line([sizes[0] / 1.4, 1.4 * sizes[-1]], [delta, delta], GREY, f"δ = {delta:.0%}", width=1.5, dash="dash")]

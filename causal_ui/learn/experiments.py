@@ -1,14 +1,18 @@
 """The lessons that repeat a test on many data sets."""
 
+import math
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from causal_core.examples.structures import EDGES, Structure
 from causal_core.families import FAMILIES
 from causal_core.learn import noise, power, thesis
 from causal_core.learn.experiment import Experiment, run
+from causal_core.learn.planning import TwoArms, rows_for
 from causal_core.learn.scenes import links
 from causal_core.report.style import SIDES
 from causal_core.runtime.progress import stage
@@ -16,9 +20,9 @@ from causal_core.runtime.progress import stage
 from ..feedback import progress_bar
 from . import controls
 from .controls import title_of
-from .experiment_charts import data_sets_chart, noise_chart, power_chart, thesis_chart
+from .experiment_charts import computed_power_chart, data_sets_chart, noise_chart, power_chart, thesis_chart
 from .figure import show
-from .words import about
+from .words import about, between
 
 ROWS = (100, 200, 500, 1_000, 2_000, 5_000, 10_000, 100_000, 1_000_000)
 _DESIGNS = {
@@ -30,7 +34,13 @@ _POWER = (
     "Power is the chance that a test finds a link that is really there. The markers are simulated. A signal grows with "
     r"the root of the rows $m$, so the line fitted to them is",
     r"$\text{power} = \Phi\big(k\,(\sqrt{m / m_{50}} - 1)\big)$",
-    r"where $m_{50}$ rows give 50% power and $k$ is the steepness. The rows for 80% power are read from that line.",
+    r"where $m_{50}$ rows give 50% power and $k$ is the steepness. The rows for 80% power are read from that line, "
+    "and their range from all the lines that fit nearly as well.",
+)
+_COMPUTED_POWER = (
+    "Power is the chance that a test finds a link that is really there. It is the total chance of the 2 × 2 tables $t$ "
+    "in which the exact test calls the rise significant, among $K$ rules tried:",
+    r"$\text{power} = \sum_t P(t)\,[\,p(t) \le \delta / K\,]$",
 )
 
 
@@ -136,7 +146,13 @@ def power_curves() -> None:
         f"**{needed['ratio']}**."
     )
     show(power_chart(curves), "power", "Power against rows, for each of the five families")
-    table = pd.DataFrame({"Family": map(title_of, needed), "Rows for 80% power": needed.values()})
+    table = pd.DataFrame(
+        {
+            "Family": map(title_of, needed),
+            "Rows for 80% power": needed.values(),
+            "95% range": [between(*curve.plausible) for curve in curves],
+        }
+    )
     st.table(table, border="horizontal", hide_index=True, width="content")
     controls.formula(*_POWER)
 
@@ -156,24 +172,32 @@ def rows_needed() -> None:
             rules = controls.steps(
                 "Rules tried", "rules", (1, 10, 100, 1_000, 10_000), 1, disabled=family != "exact", help=explained
             )
-            count = controls.data_sets("plan_sets", (40, 400))
-    rules = rules if family == "exact" else 1
-    structure = power.planned(effect=effect / 100, base_rate=base / 100, share=share / 100)
+            count = controls.data_sets("plan_sets", (40, 400), disabled=family == "exact")
+    design = {"effect": effect / 100, "base_rate": base / 100, "share": share / 100}
     with progress_bar():
-        (curve,) = power.curves(
-            [Experiment(structure=structure, family=family, delta=0.05 / rules, adjust=False, data_sets=count)]
-        )
-    sentence.markdown(
-        f"To detect a rise from {base}% to {base + effect}% four times in five, you need **{about(curve.rows_for())} "
-        f"rows**{f', when it is one of {rules:,} rules tried' if rules > 1 else ''}."
-    )
-    show(power_chart([curve]), "plan", "Power against rows, for this effect")
+        if family == "exact":
+            needed, chart = _computed_plan(TwoArms(**design, level=0.05 / rules))
+            needed += f", when it is one of {rules:,} rules tried" if rules > 1 else ""
+        else:
+            experiment = Experiment(structure=power.planned(**design), family=family, adjust=False, data_sets=count)
+            (curve,) = power.curves([experiment])
+            needed = f"**{about(curve.rows_for())} rows**"
+            needed += f". The simulation allows {between(*curve.plausible)}" * math.isfinite(curve.rows_for())
+            chart = power_chart([curve])
+    sentence.markdown(f"To detect a rise from {base}% to {base + effect}% four times in five, you need {needed}.")
+    show(chart, "plan", "Power against rows, for this effect")
+    how = "Computed for" if family == "exact" else f"Simulated on {count} data sets at each size (see More), with"
     st.caption(
-        f"Simulated with {count} data sets at each size, X in {share}% of the rows, an error rate δ of 5% and no "
-        "confounder. Adjusting for confounders usually takes more rows. For a steadier figure, raise the data sets "
-        "under More."
+        f"{how} X in {share}% of the rows, an error rate δ of 5% and no confounder. Adjusting for confounders usually "
+        "takes more rows."
     )
-    controls.formula(*_POWER)
+    controls.formula(*(_COMPUTED_POWER if family == "exact" else _POWER))
+
+
+def _computed_plan(trial: TwoArms) -> tuple[str, go.Figure]:
+    needed = rows_for(trial)
+    sizes = np.unique(np.geomspace(max(needed / 8, 2), 2.5 * needed, 16).round()).astype(int)
+    return f"**{about(needed)} rows**", computed_power_chart(sizes, [trial.power(size) for size in sizes], needed)
 
 
 def false_discoveries() -> None:
@@ -194,8 +218,12 @@ def false_discoveries() -> None:
         "a family that keeps its promise of δ can stray above it by chance."
     )
     controls.formula(
-        r"The baseline tests each rule at $\delta$. With $K$ independent rules its chance of a false one is about",
+        r"If $K$ independent rules each had a chance $\delta$ of a false alarm, the chance of at least one would be",
         r"$1 - (1 - \delta)^K$",
-        r"which climbs to 1. The exact family tests each rule at about $\delta / K$. The Rademacher families bound the "
-        "largest deviation of all the rules at once.",
+        "which climbs to 1. The baseline climbs later than that, for two reasons. Its interval adds the two sides' "
+        rf"errors where their variances should add, so it is $\sqrt{{2}}$ too wide, and a rule's real chance is about "
+        rf"{noise.baseline_level(delta):.1%}, not {delta:.0%}. And the rules share coins, so they are far from "
+        "independent.",
+        r"The exact family tests each rule at about $\delta / K$. The Rademacher families bound the largest deviation "
+        "of all the rules at once.",
     )

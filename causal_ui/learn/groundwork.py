@@ -36,7 +36,7 @@ def covering_intervals() -> None:
     with controls.toolbar():
         confidence = controls.percent("Confidence", "confidence", 50, 99, 95)
         size = controls.steps("Rows in each study", "study_rows", (10, 25, 50, 100, 400), 10)
-        found = intervals(confidence=confidence / 100, size=size, seed=controls.sample_number())
+        found = intervals(confidence=confidence / 100, size=size, seed=controls.sample_number("sample"))
     sentence.markdown(
         f"A {confidence}% interval comes from a recipe that covers the truth {confidence} times in 100, in the long "
         f"run. Of these {STUDIES} studies, **{found.cover.sum()} cover it** and {(~found.cover).sum()} miss. No study "
@@ -106,7 +106,7 @@ def many_tests() -> None:
     sentence = st.empty()
     with controls.toolbar():
         tests = controls.steps("Tests in each study", "tests", (1, 2, 5, 10, 20, 50, 100, 1_000), 20)
-        alpha, seed = _alpha("each_alpha"), controls.sample_number()
+        alpha, seed = _alpha("each_alpha"), controls.sample_number("studies")
     plain, corrected = (false_alarms(tests=tests, alpha=alpha, bonferroni=flag, seed=seed) for flag in (False, True))
     sentence.markdown(
         f"With nothing to find, a study of {tests:,} test{'s' * (tests > 1)} raises a false alarm "

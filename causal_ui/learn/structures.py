@@ -1,5 +1,6 @@
 """The lessons on chain, fork and collider. Each shows another side of one shared scene."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ import streamlit as st
 from causal_core.examples import simulated
 from causal_core.examples.structures import EDGES, Structure
 from causal_core.learn.sample import Readings, cells
-from causal_core.learn.scenes import fork_like, links, rates
+from causal_core.learn.scenes import fork_like, links, rates, without_overlap
 
 from ..places import page
 from ..state import load
@@ -57,19 +58,20 @@ def _side_by_side(stage: Stage) -> None:
 
 
 def _predict(stage: Stage) -> None:
-    revealed, readings = st.session_state.get("revealed_scene") == stage.scene, stage.readings()
+    question = replace(stage.scene, rows=0)  # the answer depends on the generator, not on the size of the sample
+    revealed, readings = st.session_state.get("revealed_scene") == question, stage.readings()
     for structure in _cards(stage):
         key = f"guess_{structure.name}"
         if not revealed:
-            question = f"In the {structure.name}, X and Y are linked"
-            st.radio(question, list(ANSWERS.values()), index=None, key=key, persist_state="page")
+            label = f"In the {structure.name}, X and Y are linked"
+            st.radio(label, list(ANSWERS.values()), index=None, key=key, persist_state="page")
             continue
-        _answer(structure, readings, stage)
         if (guess := st.session_state.get(key)) == ANSWERS[links(structure)]:
             st.badge("You were right", icon=":material/check:", color="green")
         elif guess:
             st.badge(f"You said: {guess}", icon=":material/close:", color="red")
-    change = {"revealed_scene": None if revealed else stage.scene}
+        _answer(structure, readings, stage)
+    change = {"revealed_scene": None if revealed else question}
     st.button(
         "Predict again" if revealed else "Reveal",
         type="primary",
@@ -89,6 +91,9 @@ def _within_strata(stage: Stage) -> None:
         st.markdown(
             f"Link in all rows: {points(truth.unadjusted)}  \nWithin Z, averaged: {points(truth.adjusted)}  \n"
             f"True effect: **{points(truth.causal)}**"
+            + "".join(
+                f"  \nX never varies where Z = {z}, so the average leaves it out." for z in without_overlap(structure)
+            )
         )
     st.caption("The lines are this sample's. The figures below them are exact, from the generator.")
     controls.formula(*_GENERATOR)
@@ -131,8 +136,8 @@ class Lesson:
 LESSONS = {
     "Side by side": Lesson(
         _side_by_side,
-        "Does X cause Y? **Adjusting** for Z, which means comparing only rows with the same Z, gives the right answer "
-        "in the fork alone.",
+        "Does X cause Y? **Adjusting** for Z, which means comparing only rows with the same Z, can be right in the "
+        "fork alone.",
         tells_stories=True,
     ),
     "Predict": Lesson(
@@ -180,12 +185,26 @@ def _answer(structure: Structure, readings: dict[str, Readings], stage: Stage) -
         structure.name,
         f"{structure.name}: unadjusted {verdict(own.unadjusted)}, adjusted {verdict(own.adjusted)}",
     )
-    why = "Here adjusting changes nothing." if truth.adjusted == truth.unadjusted else _WHY[structure.name]
-    st.markdown(f"Truly linked: {ANSWERS[linked]}  \nTrue effect: **{points(truth.causal)}**  \n{why}")
+    st.markdown(f"Truly linked: {ANSWERS[linked]}  \nTrue effect: **{points(truth.causal)}**  \n{_why(structure)}")
     for side, reading, real in zip(own._fields, own, linked, strict=True):
         if reading.significant != real:
             slip = f"missed the {side} link. Try more rows." if real else f"raised a false alarm, {side}."
             st.markdown(f":orange-background[This sample {slip}]")
+
+
+def _why(structure: Structure) -> str:
+    truth = structure.truth()
+    if structure.name == "fork" and not math.isclose(truth.adjusted, truth.causal, abs_tol=1e-9):
+        (z,) = without_overlap(structure)
+        return (
+            f"**Adjusting is not enough:** X never varies where Z = {z}. It gives the effect where Z = {1 - z} alone: "
+            f"{points(truth.adjusted)}."
+        )
+    if truth.adjusted == truth.unadjusted:
+        return "Here adjusting changes nothing."
+    if structure.name == "collider" and truth.causal:
+        return "**Adjusting distorts** the effect, by a link that X does not cause."
+    return _WHY[structure.name]
 
 
 def _how_to_read(family: str) -> None:

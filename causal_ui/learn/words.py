@@ -15,5 +15,12 @@ def chance(share: float) -> str:
 
 
 def about(rows: float) -> str:
-    """A simulated number of rows, to the two digits that it deserves."""
-    return f"about {float(f'{rows:.2g}'):,.0f}" if math.isfinite(rows) else "billions of"
+    return f"about {_two_digits(rows)}" if math.isfinite(rows) else "billions of"
+
+
+def between(fewest: float, most: float) -> str:
+    return f"{_two_digits(fewest)} to {_two_digits(most)}"
+
+
+def _two_digits(rows: float) -> str:
+    return f"{float(f'{rows:.2g}'):,.0f}"

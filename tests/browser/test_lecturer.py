@@ -97,3 +97,29 @@ def test_a_cold_link_with_nonsense_opens_on_a_phone(visitor, page, words):
     visitor.open(f"{page}?lesson=%00&rows=-1&noise=nan&seed=1e99&family=%3Cb%3E&draws=0&preset=x")
     assert words in visitor.text
     assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_one_press_of_back_leaves_a_preset(lecturer):
+    lecturer.open("structures").choose("Scene", "Simpson's paradox")
+    assert "Simpson's paradox" in lecturer.text and "direct=-35" in lecturer.page.url
+    lecturer.page.go_back()
+    assert "Does X cause Y?" in lecturer.settle().text and lecturer.page.url.endswith("/structures")
+
+
+def test_the_mark_of_a_prediction_is_on_the_screen(lecturer):
+    collider(lecturer.open("structures?lesson=Predict")).get_by_text("only adjusted").click()
+    box = lecturer.settle().click("Reveal").page.get_by_text("You were right").bounding_box()
+    assert 0 < box["y"] < 720 - box["height"]
+
+
+def test_a_link_keeps_the_sample_and_reads_a_typed_number(lecturer):
+    def drawn():
+        return lecturer.page.locator(".js-plotly-plot").evaluate("chart => chart.data.map(trace => [trace.x, trace.y])")
+
+    lecturer.open("bounds?lesson=Intervals")
+    first = drawn()
+    link, second = lecturer.click("Fresh sample").page.url, drawn()
+    lecturer.open(link.removeprefix(f"{lecturer.url}/"))
+    assert drawn() == second != first
+    assert "a study of 1,000 tests" in lecturer.open("bounds?lesson=Many+tests&tests=1000&each_alpha=0.1").text
+    assert "tests=1%2C000" in lecturer.page.url and "each_alpha=0.1" in lecturer.page.url

@@ -176,4 +176,41 @@ def test_a_smaller_effect_or_more_rules_need_more_rows():
 def test_each_setting_of_the_bounds_has_its_moral(link, words):
     app = visit("bounds", lesson="The bounds", **link)
     assert words in text(app)
-    assert {"Monte-Carlo error", "Their sum, ε"} < {trace["name"] for trace in charts(app)[0]["data"]}
+    assert {"2 × Monte-Carlo error", "Sampling error", "Their sum, ε"} < {
+        trace["name"] for trace in charts(app)[0]["data"]
+    }
+
+
+def test_adjusting_is_not_called_right_where_a_stratum_has_no_overlap():
+    """In the fork without noise, Z = 1 forces X = 1 and Y = 1. Where Z = 0, X lifts Y by 50% of 60%."""
+    said = text(visit("structures", noise="0", direct="50"))
+    assert "Adjusting is right" not in said
+    assert "True effect: **+21.0 points**  \n**Adjusting is not enough:** X never varies where Z = 1" in said
+    assert "where Z = 0 alone: +30.0 points" in said
+    assert "Adjusting is right" in text(visit("structures", noise="0"))
+
+
+def test_a_revealed_answer_stays_while_only_the_rows_change():
+    app = visit("structures", lesson="Predict").button("reveal").click().run()
+    assert "True effect" in text(app.select_slider("rows").set_value(500).run())
+    assert "True effect" not in text(app.slider("direct").set_value(20).run())
+
+
+@pytest.mark.parametrize("base", ["40", "45"])
+def test_the_rows_needed_are_steady(base):
+    assert re.search(r"about 8[12]0 rows", text(visit("experiments", lesson="How many rows?", base=base)))
+
+
+def test_a_simulated_number_of_rows_comes_with_its_range():
+    said = text(visit("experiments", lesson="How many rows?", test="Normal baseline", effect="30"))
+    rows, fewest, most = map(int, re.search(r"about (\d+) rows.* (\d+) to (\d+)\.", said).groups())
+    assert fewest < rows < most
+
+
+@pytest.mark.parametrize("typed", ["1000", "1,000"])
+def test_a_number_in_a_link_needs_no_comma(typed):
+    assert "a study of 1,000 tests" in text(visit("bounds", lesson="Many tests", tests=typed))
+
+
+def test_the_formula_of_false_discoveries_says_why_the_baseline_lies_below_it():
+    assert "real chance is about 0.6%, not 5%" in text(visit("experiments", lesson="False discoveries"))
