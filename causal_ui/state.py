@@ -42,7 +42,8 @@ class Workspace:
     dataset: Dataset
     choices: dict[str, Any]  # the fields of Settings, kept even while they are invalid
     graph: str = ""  # as the user typed it
-    previous_graph: str | None = None
+    graph_history: list[Any] = field(default_factory=list)  # the graphs and confounders that Undo brings back
+    graph_questions: dict[str, Any] = field(default_factory=dict)  # the choices under Ask the data
     segments: dict[str, Any] = field(default_factory=dict)  # the choices of the For whom page
     upload: Upload | None = None
     reading: Reading | None = None  # of the upload

@@ -7,12 +7,13 @@ import streamlit as st
 from causal_core import InputError
 from causal_ui.feedback import input_errors
 from causal_ui.graph import evidence
-from causal_ui.graph.editor import draw_stated, edit_graph, show_check
+from causal_ui.graph.advice import show_advice
+from causal_ui.graph.editor import draw_stated, edit_graph
 from causal_ui.knobs import heading
 
 heading("Causal graph")
 with st.container(), input_errors():
-    show_check()
+    show_advice()
 
 left, right = st.columns([2, 3], gap="large")
 with left:
@@ -21,6 +22,7 @@ with right, suppress(InputError):  # the check has said what is wrong with the t
     draw_stated()
 
 st.subheader("Ask the data", anchor=False)
+evidence.warn_of_dependent_rows()
 questions = {
     "Test this graph": evidence.test_graph,
     "Test one independence": evidence.test_one,

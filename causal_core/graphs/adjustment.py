@@ -77,11 +77,7 @@ def check_adjustment(
         invalid_for=tuple(invalid_for),
         suggestion=suggestion,
         suggestion_reason=why,
-        notes=tuple(
-            f"No chain of arrows leads from {door.lever} to {target}, so by this graph it has no effect on {target}."
-            for door in doors
-            if target not in door.descendants
-        ),
+        notes=_without_effect(doors, target),
         unmeasured=matched.unmeasured,
         left_out=tuple(absent),
     )
@@ -111,7 +107,7 @@ def _why_no_set(doors: list[BackDoor], adjusted: list[Hashable], measured: froze
     for door in doors:
         lever, target = door.lever, door.target
         if door.graph.has_edge(target, lever):
-            return f"No set is valid, because {target} causes {lever}. Check that arrow, or swap their roles."
+            return f"No set is valid for {lever}, because {target} causes it. Check that arrow, or swap their roles."
         if door.distorting:
             return f"No set makes up for how the rows were selected. The effect of {lever} takes unselected rows."
         if (own := door.nearest_set(adjusted, measured)) is None:
@@ -149,6 +145,15 @@ def _summary(
     return (
         f"If the causal graph is right, adjusting for {_set_text(adjusted)} is "
         f"{'not valid' if invalid_for else 'valid'} for the effect of {_set_text(invalid_for or actions)} on {target}."
+    )
+
+
+def _without_effect(doors: list[BackDoor], target: Hashable) -> tuple[str, ...]:
+    if not (idle := [door.lever for door in doors if target not in door.descendants]):
+        return ()
+    have = "they have" if len(idle) > 1 else "it has"
+    return (
+        f"No chain of arrows leads from {_set_text(idle)} to {target}, so by this graph {have} no effect on {target}.",
     )
 
 

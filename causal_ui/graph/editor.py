@@ -1,31 +1,62 @@
-"""Stating a graph, seeing it drawn, and hearing what it says of the confounders."""
+"""Stating a graph, seeing it drawn, and taking a change back."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 
 import streamlit as st
 
-from causal_core.graphs import add_arrows, graph_text, parse_graph, remove_arrows, to_dot
+from causal_core.graphs import add_arrows, read_graph, remove_arrows, to_dot
+from causal_core.graphs.dag import Edge
+from causal_core.graphs.drawing import MOST_CAPTIONED
 
 from ..feedback import input_errors
 from ..state import showing, workspace
-from ..text import escape
-from .verdict import check, measured
 
-Edge = tuple[Hashable, Hashable]
+STEPS_KEPT = 20
+# Streamlit shrinks the names, and then the drawing until it fits. A large one scrolls instead.
+_READABLE = """<style>
+.stGraphVizChart svg text { font-size: 14px; }
+[class*=st-key-large_drawing] .stGraphVizChart { overflow-x: auto; }
+[class*=st-key-large_drawing] .stGraphVizChart > svg { max-width: none; zoom: 0.75; }
+</style>"""
 
 
 def set_graph(text: str) -> None:
     space = workspace()
-    space.graph, space.previous_graph = text, space.graph
+    if text != space.graph:
+        _keep_for_undo(space.graph)
+        space.graph = text
+
+
+def set_confounders(confounders: tuple[Hashable, ...]) -> None:
+    choices = workspace().choices
+    _keep_for_undo(tuple(choices["confounders"]))
+    choices["confounders"] = confounders
+
+
+def _keep_for_undo(replaced: str | tuple[Hashable, ...]) -> None:
+    space = workspace()
+    space.graph_history = [*space.graph_history, replaced][-STEPS_KEPT:]
+
+
+def _undo() -> None:
+    space = workspace()
+    if not space.graph_history:  # a second click came before the button went
+        return
+    if isinstance(earlier := space.graph_history.pop(), str):
+        space.graph = earlier
+    else:  # a column that has since been given another role keeps it
+        taken = (space.choices["target"], space.choices["cluster"], *space.choices["actionable"])
+        space.choices["confounders"] = tuple(name for name in earlier if name in space.variables and name not in taken)
 
 
 def edit_graph() -> None:
     space = workspace()
-    hint = "age -> smoker\nage -> died\nsmoker -> died"
     st.text_area(
         "Your graph: `cause -> effect` lines, or DAGitty text",
         height=190,
-        placeholder=hint,
+        placeholder="age -> smoker\nage -> died\nsmoker -> died",
+        help="`A <-> B` is a hidden cause of both. On a line of its own, `U [latent]` says that U is unmeasured, and "
+        "`S [selected]` that S decided which rows are in the table. `#` starts a comment.",
         **showing("graph_text", space.graph, set_graph),
     )
     names = space.variables
@@ -36,64 +67,29 @@ def edit_graph() -> None:
     )
     with st.container(horizontal=True):
         arrows = [(cause, effect) for effect in effects if cause is not None]
-        st.button("Add arrows", disabled=not arrows, on_click=_edit, kwargs={"add": arrows})
-        st.button("Remove arrows", disabled=not arrows, on_click=_edit, kwargs={"remove": arrows})
-        if space.previous_graph is not None:
-            st.button("Undo", on_click=set_graph, args=(space.previous_graph,))
+        st.button("Add arrows", disabled=not arrows, on_click=_edit, args=(add_arrows, arrows))
+        st.button("Remove arrows", disabled=not arrows, on_click=_edit, args=(remove_arrows, arrows))
+        if space.graph_history:
+            st.button("Undo", on_click=_undo)
 
 
-def _edit(add: Iterable[Edge] = (), remove: Iterable[Edge] = ()) -> None:
-    """Rewrite the text with other arrows. Nodes that DAGitty text marks as latent stay so."""
+def _edit(change: Callable[[str, Iterable[Edge]], str], arrows: Iterable[Edge]) -> None:
     with input_errors():
-        set_graph(remove_arrows(add_arrows(workspace().graph, add), remove))
+        set_graph(change(workspace().graph, arrows))
 
 
-def draw(edges: Iterable[Edge], undirected: Iterable[Edge] = (), observed: Iterable[Hashable] | None = None) -> None:
+def draw(
+    key: str, edges: Collection[Edge], undirected: Collection[Edge] = (), observed: Iterable[Hashable] | None = None
+) -> None:
     roles = {name: workspace().choices[name] for name in ("actionable", "target", "confounders")}
     dot = to_dot(edges, undirected=undirected, observed=observed, dark=st.context.theme.type == "dark", **roles)
-    st.graphviz_chart(dot, alt="The causal graph")
+    is_large = len(set().union(*edges, *undirected, roles["actionable"], roles["confounders"])) > MOST_CAPTIONED
+    with st.container(key=f"{'large' if is_large else 'small'}_drawing_{key}"):
+        st.html(_READABLE)
+        st.graphviz_chart(dot, alt="The causal graph")
 
 
 def draw_stated() -> None:
-    if edges := parse_graph(workspace().graph):
-        draw(edges, observed=measured())
-
-
-def _assumed_arrows() -> list[Edge]:
-    """What adjusting assumes: each confounder causes each actionable column, and all of them cause the target."""
-    settings = workspace().settings()
-    confounding = [(cause, effect) for cause in settings.confounders for effect in settings.actionable]
-    return confounding + [(cause, settings.target) for cause in (*settings.confounders, *settings.actionable)]
-
-
-def show_check() -> None:
-    if not (edges := parse_graph(workspace().graph)):
-        st.markdown(
-            "#### Are you adjusting for the right things? State what causes what, and this page will say.",
-            anchors=False,
-        )
-        text = (
-            "# This graph only restates the roles of the columns, "
-            f"so it cannot confirm them.\n{graph_text(_assumed_arrows())}"
-        )
-        st.button("Start from what my roles assume", on_click=set_graph, args=(text,))
-        return
-    found, remarks = check()
-    st.markdown(f"#### :material/{'check_circle' if found.valid else 'error'}: {escape(found.summary)}", anchors=False)
-    st.markdown("\n".join(f"- {escape(sentence)}" for sentence in (*found.reasons, *found.notes, *remarks)))
-    if found.valid:
-        return
-    drawn = {node for edge in edges for node in edge}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if (suggestion := found.suggestion) is not None:
-            st.button("Use the valid set", type="primary", on_click=_adjust_for, args=(suggestion,))
-        elif missing := [arrow for arrow in _assumed_arrows() if not drawn.issuperset(arrow)]:
-            st.button("Add them as my roles assume", on_click=_edit, kwargs={"add": missing})
-        st.markdown(escape(found.suggestion_reason))
-
-
-def _adjust_for(confounders: tuple[Hashable, ...]) -> None:
-    choices = workspace().choices
-    choices.update(
-        confounders=confounders, actionable=[name for name in choices["actionable"] if name not in confounders]
-    )
+    stated = read_graph(workspace().graph)
+    if stated.edges:
+        draw("stated", stated.edges, observed=[name for name in workspace().variables if name not in stated.latent])

@@ -1,31 +1,66 @@
 """What the data say about a graph: its implied independences, any single one, and a graph of their own."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 import streamlit as st
 
 from causal_core import independence_test, learn_structure
-from causal_core.graphs import MAX_COLUMNS, METHOD_LABELS, check_independences, graph_text, read_graph, starting_graph
-from causal_core.wording import plural
+from causal_core.graphs import (
+    MAX_COLUMNS,
+    METHOD_LABELS,
+    LearnedGraph,
+    check_independences,
+    graph_text,
+    read_graph,
+    starting_graph,
+)
+from causal_core.wording import listing, plural
 
 from ..data.roles import profiles
 from ..feedback import progress_bar
-from ..state import workspace
-from ..text import escape
+from ..state import showing, workspace
+from ..text import code, escape
 from .editor import draw, set_graph
+from .verdict import FROM_DATA
 
 COLUMNS_AT_FIRST = 12
 
 
-def _method(names: Sequence[Hashable], key: str) -> str:
+def _asking(name: str, value: Any) -> dict[str, Any]:
+    """Widget arguments for a choice that stays with the table, whichever tab or page is open."""
+    return showing(f"ask_{name}", value, partial(workspace().graph_questions.__setitem__, name))
+
+
+def _columns(name: str, default: Iterable[Hashable], among: Sequence[Hashable]) -> list[Hashable]:
+    return [column for column in workspace().graph_questions.get(name, default) if column in among]
+
+
+def _column(name: str, default: Hashable, among: Sequence[Hashable]) -> Hashable:
+    chosen = workspace().graph_questions.get(name, default)
+    return chosen if chosen in among else default if default in among else among[0]
+
+
+def _method(names: Sequence[Hashable], name: str) -> str:
     """Fisher's z is offered first where every column is a measurement."""
-    known = [profiles()[name] for name in names if name in profiles()]
+    known = [profiles()[column] for column in names if column in profiles()]
     numeric = any(one.distinct > 20 for one in known) and all(one.histogram or one.distinct <= 2 for one in known)
     about = "χ² and G² take any columns. Fisher's z takes numbers, and sees straight-line links only."
-    index = list(METHOD_LABELS).index("fisher_z" if numeric else "chi2")
-    return st.selectbox(
-        "Test", METHOD_LABELS, index, METHOD_LABELS.__getitem__, key=f"{key}_{numeric}", help=about, width=200
-    )
+    chosen = workspace().graph_questions.get(name, "fisher_z" if numeric else "chi2")
+    labels = METHOD_LABELS.__getitem__
+    return st.selectbox("Test", METHOD_LABELS, format_func=labels, help=about, width=200, **_asking(name, chosen))
+
+
+def warn_of_dependent_rows() -> None:
+    choices = workspace().choices
+    if named := [choices[role] for role in ("cluster", "weights") if choices[role] in workspace().dataset.frame]:
+        st.warning(
+            f"These tests take every row as independent and of equal weight. They ignore {listing(named, code)}, "
+            "so they can see links that are not there."
+        )
 
 
 def test_graph() -> None:
@@ -36,11 +71,11 @@ def test_graph() -> None:
         return
     method = _method([node for edge in stated.edges for node in edge], "graph_method")
     with progress_bar() as show:
-        options = {"method": method, "alpha": alpha, "counts": counts, "latent": stated.latent}
+        options = {"method": method, "alpha": alpha, "counts": counts}
         claims = space.remember(
             "claims",
             (space.graph, options),
-            lambda: check_independences(space.dataset.frame, stated.edges, progress=show, **options),
+            lambda: check_independences(space.dataset.frame, space.graph, progress=show, **options),
         )
     if claims.empty:
         st.markdown("This graph implies no independence among the measured columns, so the data cannot contradict it.")
@@ -69,55 +104,68 @@ def test_graph() -> None:
 
 def test_one() -> None:
     space, names = workspace(), workspace().variables
+    if len(names) < 2:
+        st.info("A test takes two columns, and this table has one.")
+        return
     with st.container(horizontal=True):
-        first = [name for name in (*space.choices["actionable"][:1], space.choices["target"]) if name in names]
-        names = list(dict.fromkeys([*first, *names]))
-        x = st.selectbox("Is", names, width=220)
-        y = st.selectbox("independent of", [name for name in names if name != x], width=220)
-        others = [name for name in names if name not in (x, y)]
-        confounders = [name for name in space.choices["confounders"] if name in others]
-        given = st.multiselect("given", others, confounders, placeholder="nothing", width=300)
+        x = _column("x", next(iter(space.choices["actionable"]), None), names)
+        st.selectbox("Is", names, width=220, **_asking("x", x))
+        others = [name for name in names if name != x]
+        y = _column("y", space.choices["target"], others)
+        st.selectbox("independent of", others, width=220, **_asking("y", y))
+        others.remove(y)
+        given = _columns("given", space.choices["confounders"], others)
+        st.multiselect("given", others, placeholder="nothing", width=300, **_asking("given", given))
         method = _method([x, y, *given], "one_method")
-    if y is not None:
-        options = {"given": given, "method": method, "counts": space.choices["counts"]}
-        found = space.remember(
-            "independence", (x, y, options), lambda: independence_test(space.dataset.frame, x, y, **options)
-        )
-        st.markdown(escape(found.sentence))
+    options = {"given": given, "method": method, "alpha": space.choices["delta"], "counts": space.choices["counts"]}
+    found = space.remember(
+        "independence", (x, y, options), lambda: independence_test(space.dataset.frame, x, y, **options)
+    )
+    st.markdown(escape(found.sentence))
+    st.caption(
+        f"Judged alone, at the error rate δ = {found.alpha:g}. The first tab shares δ among all of a graph's claims, "
+        "so it needs stronger evidence against each."
+    )
 
 
 def suggest() -> None:
     space, counts = workspace(), workspace().choices["counts"]
-    roles = [
-        name
-        for name in (space.choices["target"], *space.choices["actionable"], *space.choices["confounders"])
-        if name is not None
-    ]
+    roles = [space.choices["target"], *space.choices["actionable"], *space.choices["confounders"]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        names = st.multiselect(
-            "Columns", workspace().variables, roles[:COLUMNS_AT_FIRST], max_selections=MAX_COLUMNS, wrap=True
-        )
+        names = _columns("columns", roles[:COLUMNS_AT_FIRST], space.variables)
+        st.multiselect("Columns", space.variables, max_selections=MAX_COLUMNS, wrap=True, **_asking("columns", names))
         method = _method(names, "learn_method")
-        asked = st.button("Suggest a graph", disabled=len(names) < 2)
-    key = names, method, counts
-    if not asked and space.remembered.get("structure", [None])[0] != key:
+        if st.button("Suggest a graph", disabled=len(names) < 2):
+            space.graph_questions["learned"] = names, method
+    if space.graph_questions.get("learned") != (names, method):
         return
     table = space.dataset.frame[names + [counts] * (counts is not None)]
+    options = {"method": method, "alpha": space.choices["delta"], "counts": counts}
     with progress_bar() as show:
-        found = space.remember(
-            "structure", key, lambda: learn_structure(table, method=method, counts=counts, progress=show)
-        )
+        found = space.remember("structure", (names, options), lambda: learn_structure(table, progress=show, **options))
     if not (found.directed or found.undirected):
         st.markdown("The data show no link among these columns. More rows might.")
         return
     st.markdown(
         f"**The data suggest {plural(len(found.directed), 'arrow')}, "
-        f"and {plural(len(found.undirected), 'link')} (dashed) that they cannot orient.** "
-        f"This assumes that no common cause is left out, so treat it as a draft. {escape(' '.join(found.notes))}"
+        f"and {plural(len(found.undirected), 'link')} (dashed) that they cannot orient**, with each test at "
+        f"δ = {options['alpha']:g}. This assumes that no common cause is left out, so treat it as a draft. "
+        f"{escape(' '.join(found.notes))}"
     )
-    draw(found.directed, found.undirected)
     # A link that the data cannot orient points the way that the roles assume.
     order = dict.fromkeys(space.choices["confounders"], -1) | {space.choices["target"]: 1}
-    caveat = "# This graph is a draft from the data. Check the direction of every arrow before you act on it."
-    text = f"{caveat}\n{graph_text(starting_graph(found, order))}"
+    text = f"# {FROM_DATA}\n{graph_text(starting_graph(found, order))}"
     st.button("Replace my graph with this one", on_click=set_graph, args=(text,))
+    left, right = st.columns([2, 3], gap="large")
+    left.markdown(_as_list(found))
+    with right:
+        draw("learned", found.directed, found.undirected)
+
+
+def _as_list(found: LearnedGraph) -> str:
+    """A line for each column's arrows, and one for its links with no direction."""
+    lines = []
+    for sign, pairs in (("→", found.directed), ("—", found.undirected)):
+        for first, own in groupby(sorted(pairs, key=str), key=itemgetter(0)):
+            lines.append(f"- {code(first)} {sign} {', '.join(code(second) for _, second in own)}")
+    return "\n".join(lines)

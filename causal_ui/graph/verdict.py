@@ -1,36 +1,60 @@
 """What the user's graph says of their confounders. It is shown on the Causal graph page, and follows them to Rules."""
 
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 import streamlit as st
 
 from causal_core import InputError, check_adjustment
-from causal_core.graphs import AdjustmentCheck, read_graph
-from causal_core.report.sentences import listing
+from causal_core.graphs import AdjustmentCheck, GraphControls, controls_for, parse_graph
+from causal_core.wording import listing
 
 from ..state import workspace
 from ..text import escape
 
+# The page writes these into a graph as comments, and repeats them beside its verdict for as long as they stand there.
+FROM_ROLES = "This graph only restates the roles of the columns, so it cannot confirm them."
+PARTLY_FROM_ROLES = "Some of these arrows only restate the roles of the columns, so they cannot confirm them."
+FROM_DATA = "This graph is a draft from the data. Check the direction of every arrow before you act on it."
 
-def measured() -> list[str]:
+
+@dataclass(frozen=True)
+class GraphVerdict:
+    check: AdjustmentCheck  # of the confounders, for the actionable columns that the graph holds
+    controls: dict[Hashable, GraphControls]  # for each of those columns
+    remarks: list[str]
+
+    @property
+    def mended(self) -> list[Hashable]:
+        """The levers that the confounders do not suit, but that the graph gives a valid set of their own."""
+        return [name for name in self.check.invalid_for if self.controls[name].valid]
+
+    @property
+    def remedy(self) -> list[str]:
+        if not self.mended:
+            return []
+        return [
+            f"The effects and findings of {listing(self.mended)} are adjusted for what the graph calls for instead. "
+            "The list of all rules still uses your confounders."
+        ]
+
+
+def judge() -> GraphVerdict:
     space = workspace()
-    latent = read_graph(space.graph).latent
-    return [name for name in space.variables if name not in latent]
+    settings, text, columns = space.settings(), space.graph, space.variables
+    target, levers, confounders = settings.target, settings.actionable, settings.confounders
 
+    def compute() -> GraphVerdict:
+        nodes = {node for edge in parse_graph(text) for node in edge}
+        drawn = [name for name in levers if str(name) in nodes] or list(levers)
+        check = check_adjustment(text, actionable=drawn, target=target, confounders=confounders, observed=columns)
+        controls = controls_for(text, columns, target, levers, confounders)
+        remarks = [caveat for caveat in (FROM_ROLES, PARTLY_FROM_ROLES, FROM_DATA) if caveat in text]
+        if left_out := [name for name in levers if name not in drawn]:
+            remarks.append(f"The graph says nothing of {listing(left_out)}.")
+        return GraphVerdict(check, {name: controls[name] for name in drawn}, remarks)
 
-def check() -> tuple[AdjustmentCheck, list[str]]:
-    """The back-door check of the actionable columns that the graph holds, and remarks: its comments, and the others."""
-    space = workspace()
-    settings, edges = space.settings(), read_graph(space.graph).edges
-    nodes = {node for edge in edges for node in edge}
-    drawn = [name for name in settings.actionable if name in nodes] or list(settings.actionable)
-    left_out = [name for name in settings.actionable if name not in drawn]
-    roles: dict[str, Any] = {"actionable": drawn, "target": settings.target, "confounders": settings.confounders}
-    found = space.remember(
-        "adjustment", (space.graph, roles), lambda: check_adjustment(edges, observed=measured(), **roles)
-    )
-    comments = [line.strip("# ") for line in space.graph.splitlines() if line.startswith("#")][:2]
-    return found, comments + [f"The graph says nothing of {listing(left_out, str)}."] * bool(left_out)
+    return space.remember("adjustment", (text, columns, target, levers, confounders), compute)
 
 
 def show_verdict() -> list[str]:
@@ -42,13 +66,19 @@ def show_verdict() -> list[str]:
         )
         return ["No causal graph was stated, so the choice of confounders is unchecked."]
     try:
-        found, remarks = check()
+        verdict = judge()
     except InputError as error:
         st.warning(f"The causal graph could not be checked. {escape(error)}", icon=":material/account_tree:")
         return [f"The causal graph could not be checked. {error}"]
+    found, after = verdict.check, [*verdict.remedy, *verdict.remarks]
     if found.valid:
-        st.markdown(f":material/{'info' if remarks else 'check_circle'}: {escape(' '.join([found.summary, *remarks]))}")
+        st.markdown(f":material/{icon(verdict)}: {escape(' '.join([found.summary, *after]))}")
     else:
-        st.warning(escape(" ".join([found.summary, found.reasons[0], *remarks])), icon=":material/account_tree:")
-    arrows = "; ".join(f"{cause} → {effect}" for cause, effect in read_graph(workspace().graph).edges)
-    return [f"The stated causal graph: {arrows}.", found.summary, *found.reasons, *found.notes, *remarks]
+        st.warning(escape(" ".join([found.summary, found.reasons[0], *after])), icon=":material/account_tree:")
+    arrows = "; ".join(f"{cause} → {effect}" for cause, effect in parse_graph(workspace().graph))
+    return [f"The stated causal graph: {arrows}.", found.summary, *found.reasons, *found.notes, *after]
+
+
+def icon(verdict: GraphVerdict) -> str:
+    """A tick only where nothing needs saying beside it."""
+    return "error" if not verdict.check.valid else "info" if verdict.remarks else "check_circle"

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -40,3 +41,9 @@ def test_undirected_edges_and_themes():
     assert "n1 -> n2 [dir=none" in light
     assert 'bgcolor="transparent"' in dark
     assert re.findall('fontcolor="(.*?)"', light) < ["#4"] < ["#c"] < re.findall('fontcolor="(.*?)"', dark)
+
+
+def test_a_long_chain_runs_down_the_page_with_a_key_in_place_of_captions():
+    short, long = (to_dot(pairwise(range(size)), actionable=[0], target=1) for size in (3, 12))
+    assert "rankdir=LR" in short and "(actionable)" in short
+    assert "rankdir=TB" in long and "(actionable)" not in long and "Hexagon: actionable" in long
