@@ -36,14 +36,15 @@ class Slab:
 
     passes: Passes
     sets: np.ndarray
-    rules: np.ndarray
+    rules: np.ndarray  # positions among those that were planned for
     set_of: np.ndarray  # for each of `rules`
 
 
-def plan_slabs(language: Language, lines: int, layers: int) -> list[Slab]:
+def plan_slabs(language: Language, rules: np.ndarray, lines: int, layers: int) -> list[Slab]:
     """`lines` are those of the longest batch."""
     radix = np.array([*(column.size + column.has_missing for column in language.columns), 1])
-    sets, set_of_block = np.unique(language.block_columns, axis=0, return_inverse=True)
+    blocks, block_of = np.unique(language.block_of[rules], return_inverse=True)
+    sets, set_of_block = np.unique(language.block_columns[blocks], axis=0, return_inverse=True)
     cells = radix[sets].prod(axis=1)
     advice = "Lower the rule length (max_length), or choose the exact family."
     refuse_above(MAX_SIGN_CELLS, int(cells.max()) * layers, "cells for one set of columns", advice)
@@ -69,7 +70,7 @@ def plan_slabs(language: Language, lines: int, layers: int) -> list[Slab]:
                 room = CELLS_PER_SLAB
             filled[-1].append((group, index))
             room -= cells[index] * layers
-    set_of_rule = set_of_block[language.block_of]
+    set_of_rule = set_of_block[block_of]
     return [_slab(entries, sets, cells, radix, set_of_rule) for entries in filled]
 
 

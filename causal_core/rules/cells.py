@@ -1,4 +1,4 @@
-"""The compiled loops that add random signs into cells, 64 Monte-Carlo trials side by side.
+"""The compiled loops that add rows of numbers into cells: 64 trials of random signs side by side, or 4 floats.
 
 They carry the speed of F_R, F₄ and F_e: NumPy's `add.at` takes 100 times as long.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from ..runtime.jit import compiled, inlined
 
 TRIALS = 64  # in a round
+FLOATS = 4
 LINES_IN_CACHE = 2048
 _SIGNS_OF_BYTE = (2 * (np.arange(256)[:, None] >> np.arange(8) & 1) - 1).astype(np.int8).view(np.int64).ravel()
 
@@ -58,7 +59,7 @@ def draw_sums_of_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray, s
 @compiled
 def add_into_cells(
     codes: np.ndarray,
-    signs: np.ndarray,
+    addends: np.ndarray,
     layer_starts: np.ndarray,
     radix: np.ndarray,
     groups: np.ndarray,
@@ -70,10 +71,10 @@ def add_into_cells(
 ) -> None:
     """One pass over a layer's lines for each group of columns; its sets of columns follow by summing axes away.
 
-    `signs`, `table` and `cells` are flat, with TRIALS entries to a row.
+    `addends`, `table` and `cells` are flat, with TRIALS integers or FLOATS floats to a row.
     """
     width, layers = groups.shape[1], len(layer_starts) - 1
-    per_layer = len(cells) // TRIALS // layers
+    per_layer = len(cells) // _lanes(cells) // layers
     # After deciding on the first `axis` axes, the table lies at start[axis] and has size[axis] cells.
     start, size = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
     cell_of = np.empty(LINES_IN_CACHE, np.uint32)
@@ -88,7 +89,7 @@ def add_into_cells(
                 own = cell_of[: min(LINES_IN_CACHE, layer_starts[layer + 1] - first)]
                 _locate(codes, first, groups[group], radix, own)
                 for row in range(len(own)):
-                    _add(table, own[row], signs, first + row)
+                    _add(table, own[row], addends, first + row)
             for index in range(first_set[group], first_set[group + 1]):
                 shared, after = index > first_set[group], size[0]
                 for axis in range(width):
@@ -130,14 +131,22 @@ def _sum_axis(
 # With indices that cannot be negative, these loops become a few vector instructions. Slices do not.
 @inlined
 def _add(totals: np.ndarray, total: int, parts: np.ndarray, part: int) -> None:
-    for trial in range(TRIALS):
-        totals[np.uint64(total * TRIALS + trial)] += parts[np.uint64(part * TRIALS + trial)]
+    lanes = _lanes(totals)
+    for lane in range(lanes):
+        totals[np.uint64(total * lanes + lane)] += parts[np.uint64(part * lanes + lane)]
 
 
 @inlined
 def _clear(totals: np.ndarray, total: int) -> None:
-    for trial in range(TRIALS):
-        totals[np.uint64(total * TRIALS + trial)] = 0
+    lanes = _lanes(totals)
+    for lane in range(lanes):
+        totals[np.uint64(total * lanes + lane)] = 0
+
+
+@inlined
+def _lanes(rows: np.ndarray) -> int:
+    """It is known when the loop is compiled."""
+    return FLOATS if isinstance(rows[0], float) else TRIALS
 
 
 @compiled

@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ..limits import MAX_SIGN_SUMS, refuse_above
 from ..runtime.progress import stage
@@ -18,9 +17,9 @@ from ..runtime.shards import Shards
 from ..runtime.threads import in_parallel, slices
 from ..table.batch import Batch, Response
 from . import cells
+from .boxes import Boxes, aligned, fill_cells
 from .bundles import Passes, Slab, plan_slabs
 from .cells import TRIALS
-from .language import ALWAYS
 from .strata import Strata
 from .tabulation import Tabulation, layers
 
@@ -83,7 +82,9 @@ class MonteCarlo:
         )
         rounds = range(-(-trials // TRIALS))
         if new := [number for number in rounds if number not in self._rounds]:
-            slabs = plan_slabs(language, max(self.lines), 1 if self.contrast else 2 * strata.size)
+            slabs = plan_slabs(
+                language, np.arange(language.size), max(self.lines), 1 if self.contrast else 2 * strata.size
+            )
             tasks = [(number, slab) for number in new for slab in slabs]
             run = partial(self._run, self.tabulation.batches.map(partial(_by_layer, self.tabulation.response, strata)))
             with stage("Running Monte-Carlo trials"):
@@ -99,24 +100,18 @@ class MonteCarlo:
         of_batch = partial(_cell_sums, slab.passes, self.contrast, round_key(self.seed, number))
         sums = batches.total(of_batch, _add_widened) if tabulation.rows > ROWS_FOR_16_BITS else batches.total(of_batch)
 
-        terms = tabulation.language.terms
-        radix, sizes = slab.passes.radix[terms.column], terms.high - terms.low + 1
-        radix[ALWAYS] = sizes[ALWAYS] = 1
+        boxes = Boxes(tabulation.language, slab, sums, TRIALS)
 
-        def sum_boxes(offsets: np.ndarray, rules: np.ndarray) -> np.ndarray:
-            starts = np.append(0, np.cumsum(sizes[rules].prod(axis=1)))
-            places, found = np.empty(starts[-1], np.int64), _aligned(len(sums) * len(rules), sums.dtype)
-            cells.list_boxes(offsets, rules, radix, terms.low, sizes, places)
-            cells.sum_boxes(sums, starts, places, found.reshape(len(sums), -1))
-            return found.reshape(-1, 1 if self.contrast else 2, len(rules), TRIALS)
+        def by_answer(found: np.ndarray) -> np.ndarray:
+            return found.reshape(-1, 1 if self.contrast else 2, *found.shape[1:])
 
-        present = sum_boxes(slab.passes.offsets, (slab.sets + 1).astype(np.int32))
+        present = by_answer(boxes.of_sets())
         tier_of, fits = self.tier_of[slab.rules], []
         for tier in np.flatnonzero(np.bincount(tier_of)):
             own = np.flatnonzero(tier_of == tier)
             for part in slices(len(own), max(16, SUMS_PER_BLOCK // len(sums))):
                 rules, set_of = slab.rules[own[part]], slab.set_of[own[part]]
-                inside = sum_boxes(slab.passes.offsets[set_of], tabulation.language.rules[rules])
+                inside = by_answer(boxes.of_rules(rules, set_of))
                 fits.append((tier, self.best_fit(SignTables(inside, present, set_of, rules))))
         best = np.full((len(self._tier_sizes), *fits[0][1].shape), -np.inf)
         for tier, fit in fits:
@@ -131,10 +126,10 @@ def round_key(seed: int, number: int) -> np.uint64:
 def line_signs(key: np.uint64, lines: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Lines × 64 trials of signs, or of sums of signs where a line stands for several rows."""
     if weights is None:
-        signs = _aligned(len(lines), np.int8)
+        signs = aligned(len(lines), TRIALS, np.int8)
         cells.draw_signs(key, lines, signs)
         return signs if len(lines) <= ROWS_FOR_16_BITS else signs.astype(np.int32)
-    signs = _aligned(len(lines), np.int32)
+    signs = aligned(len(lines), TRIALS, np.int32)
     if len(lines):
         cells.draw_sums_of_signs(key, lines, weights, signs)
     return signs
@@ -168,19 +163,7 @@ def _cell_sums(passes: Passes, contrast: bool, key: np.uint64, batch: _Sorted) -
         for start, end in zip(starts[:-1:2], starts[1::2], strict=True):
             signs[start:end] *= -1
         starts = starts[[0, -1]]
-    dtype = np.int16 if signs.dtype == np.int8 else np.int32
-    table, sums = _aligned(2 * passes.widest, dtype), _aligned(passes.cells * (len(starts) - 1), dtype)
-    plan = passes.radix, passes.groups, passes.first_set, passes.keeps, passes.offsets
-    cells.add_into_cells(batch.codes, signs.ravel(), starts, *plan, table.ravel(), sums.ravel())
-    return sums.reshape(len(starts) - 1, -1)
-
-
-def _aligned(rows: int, dtype: DTypeLike) -> np.ndarray:
-    """An empty rows × trials array whose rows start on cache lines, so that adding one touches the fewest."""
-    size = rows * TRIALS * np.dtype(dtype).itemsize
-    buffer = np.empty(size + 64, np.uint8)
-    start = -buffer.ctypes.data % 64
-    return buffer[start : start + size].view(dtype).reshape(rows, TRIALS)
+    return fill_cells(passes, batch.codes, signs, starts, np.int16 if signs.dtype == np.int8 else np.int32)
 
 
 def _add_widened(left: np.ndarray, right: np.ndarray) -> np.ndarray:
