@@ -3,7 +3,7 @@
 Coarse bins leave enough confounding inside them to give confident wrong answers, so bins multiply with the rows.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,23 +15,21 @@ from ..rules.strata import Strata
 from ..runtime.progress import stage
 from ..runtime.shards import Shards
 from ..settings import Settings
-from ..table.batch import Batch, Response
-from ..table.coding import Coding, at_edges
+from ..table.batch import Batch
 from ..table.covariates import FINEST_BINS, Covariate
 from ..table.encode import EncodedTable
-from ..table.profile import Histogram, Profile
 from ..table.roles import Target
+from ..wording import listing
+from .bins import bins_for, by_value, in_bins, of_score, split_at
 from .controls import NO_CONTROLS, Controls, of_model, within_strata
-from .crossing import cross
+from .crossing import cross, crossed_with
 from .gaps import find_gaps
-from .model import Model
-from .score import fit, quantile_strata
+from .risk import Risks, fit_risks
 
-MOST_BINS = 1_000
 # (Rows to a stratum, strata): a crossing is used if it meets one of these. Many strata must be worth their time.
 ROOM = ((5, 2_500), (20, 10_000))
 ROOM_IF_DISCRETE = ((2, 10_000),)
-CODES_OR_DAYS = 120  # whole numbers or dates with more values than this, often repeated, may differ one by one
+STEPS_IN_SCORE = 2  # of the thresholds at which a lever jumps, so many also split the strata of a risk score
 
 
 @dataclass(frozen=True)
@@ -45,12 +43,7 @@ class Adjustment:
     controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
     left_out: int = 0  # rows that lack a confounder that matters
-    own_strata: Callable[[int, Response], Strata] | None = None  # for a target value and a rule
-
-
-def bins_for(rows: int) -> int:
-    """What confounding is left in a bin falls with its width squared, and sampling error with the root of the rows."""
-    return int(min(max(1.5 * rows**0.4, 4), MOST_BINS))
+    own_strata: None = None
 
 
 def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate], settings: Settings) -> Adjustment:
@@ -67,8 +60,8 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
     with stage("Choosing strata"):
         gaps = find_gaps(table, target, confounders, drop=settings.missing_confounders == "drop")
         complete = gaps.removed_from(table)
-        chosen = _by_crossing(complete, target, confounders, settings.strata == "exact")
-        chosen = chosen or _by_score(complete, target, confounders)
+        chosen = _exactly(complete, target, confounders, settings.strata == "exact")
+        chosen = chosen or _with_models(complete, target, confounders)
         distinct = list(dict.fromkeys(chosen.strata.values()))
         stored = table.batches.map(partial(_with_strata, [gaps.leave_out(strata) for strata in distinct]))
     return replace(
@@ -82,107 +75,88 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
     )
 
 
-def _by_crossing(
-    table: EncodedTable, target: Target, confounders: Sequence[Covariate], forced: bool
-) -> Adjustment | None:
-    batches, rows, bins = table.batches, table.rows, bins_for(table.rows)
-    names = ", ".join(str(one.name) for one in confounders)
-    pairs = [(one, one.profile) for one in confounders]
-    to_bin = [profile for one, profile in pairs if one.values is not None and one.coding.size > bins and not forced]
-    attempts = [[_Part.of(*pair, None) for pair in pairs]] * all(one.distinct <= FINEST_BINS for one in to_bin)
-    if to_bin and not (attempts and any(_may_be_codes(profile) for profile in to_bin)):
-        attempts.append([_Part.of(*pair, bins) for pair in pairs])
-    is_discrete = len(pairs) == 1 or not any(one.is_curve for one in confounders)
-    for parts in attempts:
-        if (crossing := cross(batches, [part.strata for part in parts])) is None:
-            continue
-        size, coarse = len(crossing.keys), [str(part.coding.name) for part in parts if part.coding.ordered]
-        room = ROOM_IF_DISCRETE if is_discrete and not coarse else ROOM
-        fits = size <= 8 or any(size <= min(rows / per_stratum, most) for per_stratum, most in room)
-        only_choice = parts is attempts[-1] and len(parts) == 1
-        if forced or only_choice or fits:
-            note = f"Adjusted in {size:,} strata: the exact combinations of {names}."
-            if coarse:
-                note = (
-                    f"Adjusted in {size:,} strata: the combinations of {names}, with {', '.join(coarse)} in bins. "
-                    "The guarantee is as good as those bins."
-                )
-            strata = crossing.strata
-            binned = [one for one, part in zip(confounders, parts, strict=True) if part.coding is not one.coding]
-            controls = dict.fromkeys(target.outcomes, within_strata(strata, binned))
-            kind = "bins" if coarse else "exact"
-            return Adjustment(batches, kind, (note,), dict.fromkeys(target.outcomes, strata), controls)
-    if forced:
+def _exactly(table: EncodedTable, target: Target, confounders: Sequence[Covariate], forced: bool) -> Adjustment | None:
+    """No model is needed where the rows fill the exact combinations."""
+    if not forced and any(one.is_curve and one.profile.distinct > FINEST_BINS for one in confounders):
+        return None
+    crossing = cross(table.batches, [by_value(one) for one in confounders])
+    if crossing is None and forced:
         raise InputError(
-            f"{names} have more than {MAX_STRATA:,} combinations. Use automatic strata, or fewer confounders."
+            f"{_names(confounders)} have more than {MAX_STRATA:,} combinations. "
+            "Use automatic strata, or fewer confounders."
         )
+    is_discrete = len(confounders) == 1 or not any(one.is_curve for one in confounders)
+    forced |= len(confounders) == 1 and not confounders[0].is_curve
+    if crossing and (forced or _fits(crossing.strata, table.rows, ROOM_IF_DISCRETE if is_discrete else ROOM)):
+        return _in_crossing(table, target, confounders, crossing.strata, [])
     return None
 
 
-@dataclass(frozen=True)
-class _Part:
-    """A confounder as it enters a crossing: as it is, or in coarser bins."""
-
-    coding: Coding
-    strata: Strata
-
-    @staticmethod
-    def of(one: Covariate, profile: Profile, bins: int | None) -> "_Part":
-        coding, table = one.coding, np.arange(one.coding.size + 1)
-        if bins and coding.edges is not None and coding.size > bins:
-            last_codes = Histogram(table[:-1].astype(float), one.counts[:-1]).fine_edges(bins).astype(int)
-            coding = at_edges(profile, coding.edges[last_codes])
-            table = np.append(np.searchsorted(last_codes, table[:-1]), coding.size)
-        return _Part(
-            coding,
-            Strata(
-                coding.size + coding.has_missing, partial(_recoded, one.row, table.astype(np.uint16)), coding.describe
-            ),
-        )
+def _fits(strata: Strata, rows: int, room: Sequence[tuple[int, int]]) -> bool:
+    return strata.size <= 8 or any(strata.size <= min(rows / per_stratum, most) for per_stratum, most in room)
 
 
-def _may_be_codes(profile: Profile) -> bool:
-    return profile.is_whole and CODES_OR_DAYS < profile.distinct <= profile.present / 3
-
-
-def _by_score(table: EncodedTable, target: Target, confounders: Sequence[Covariate]) -> Adjustment:
-    batches, outcomes, bins = table.batches, target.outcomes, bins_for(table.rows)
+def _with_models(table: EncodedTable, target: Target, confounders: Sequence[Covariate]) -> Adjustment:
     with stage("Fitting a risk score"):
-        models = {outcome: fit(batches, confounders, target.response(outcome), target.numeric) for outcome in outcomes}
-        scores = [quantile_strata(batches, models[outcome], bins, "risk") for outcome in outcomes]
-    strata = dict(zip(outcomes, scores, strict=True))
+        risks = fit_risks(table, target, confounders)
+        chosen = _by_bins(table, target, confounders, risks) or _by_score(table, target, confounders, risks)
+    if not len(risks.decided):
+        return chosen
     note = (
-        f"Adjusted in {scores[0].size:,} strata of a risk score, a model of {target.coding.name} on "
-        f"{', '.join(str(one.coding.name) for one in confounders)}. The guarantee is as good as that score."
+        f"The confounders decide {listing(risks.decided.names, most=12)}, wholly or for some values. No rows differ in "
+        "that and agree in the confounders, so no effect of it can be told apart from theirs."
     )
-    controls = {outcome: of_model(model) for outcome, model in models.items()}
-    return Adjustment(
-        batches,
-        "score",
-        (note,),
-        strata,
-        controls,
-        own_strata=partial(_with_propensity, batches, confounders, models, bins),
+    return replace(chosen, notes=(Caution(note), *chosen.notes))
+
+
+def _by_bins(table: EncodedTable, target: Target, confounders: Sequence[Covariate], risks: Risks) -> Adjustment | None:
+    """Bins suit a number that acts smoothly, but for thresholds at which they are cut."""
+    groupings = [grouping for model in risks.models.values() for grouping in model.groupings]
+    if not all(grouping.is_own for grouping in groupings):
+        return None
+    bins, as_names = bins_for(table.rows), {grouping.rows[0] for grouping in groupings}
+    binned = [one for one in confounders if one.is_curve and one.coding.size > bins and one.row not in as_names]
+    steps = {step for model in risks.models.values() for step in model.steps}
+    parts = {one.row: by_value(one) for one in confounders}
+    parts |= {one.row: in_bins(one, bins, [code for row, code in steps if row == one.row]) for one in binned}
+    crossing = cross(table.batches, list(parts.values()))
+    if crossing and (len(confounders) == 1 or _fits(crossing.strata, table.rows, ROOM)):
+        strata = crossed_with(table.batches, crossing.strata, risks.decided.as_strata())
+        return _in_crossing(table, target, confounders, strata, binned)
+    return None
+
+
+def _in_crossing(
+    table: EncodedTable, target: Target, confounders: Sequence[Covariate], strata: Strata, binned: Sequence[Covariate]
+) -> Adjustment:
+    coarse = [one for one in confounders if one.coding.ordered or any(one is other for other in binned)]
+    note = f"Adjusted in {strata.size:,} strata: the exact combinations of {_names(confounders)}."
+    if coarse:
+        note = (
+            f"Adjusted in {strata.size:,} strata: the combinations of {_names(confounders)}, with {_names(coarse)} in "
+            "bins. The guarantee is as good as those bins."
+        )
+    controls = dict.fromkeys(target.outcomes, within_strata(strata, binned))
+    kind = "bins" if coarse else "exact"
+    return Adjustment(table.batches, kind, (note,), dict.fromkeys(target.outcomes, strata), controls)
+
+
+def _by_score(table: EncodedTable, target: Target, confounders: Sequence[Covariate], risks: Risks) -> Adjustment:
+    batches, by_row = table.batches, {one.row: one for one in confounders}
+    splits = [split_at(by_row[row], code) for row, code in risks.of_levers.steps[:STEPS_IN_SCORE]]
+    splits += risks.decided.as_strata()
+    scores = {code: of_score(batches, model, bins_for(table.rows)) for code, model in risks.models.items()}
+    strata = {code: crossed_with(batches, score, splits) for code, score in scores.items()}
+    note = (
+        f"Adjusted in {strata[target.outcomes[0]].size:,} strata of a risk score, a model of {target.coding.name} on "
+        f"{_names(confounders)}. The guarantee is as good as that score."
     )
+    controls = {code: of_model(batches, model, risks) for code, model in risks.models.items()}
+    return Adjustment(batches, "score", (note,), strata, controls)
 
 
-def _with_propensity(
-    batches: Shards, confounders: Sequence[Covariate], risks: dict[int, Model], bins: int, outcome: int, rule: Response
-) -> Strata:
-    """Risk strata crossed with strata of the rule's own propensity: ten by twenty, or more with many rows."""
-    scale = min(max(bins / 50, 1), 4) if bins >= 20 else bins / 20
-    models = (
-        (risks[outcome], 10, "risk"),
-        (fit(batches, confounders, lambda batch: rule(batch) == 1), 20, "propensity"),
-    )
-    parts = [quantile_strata(batches, model, max(2, round(size * scale)), name) for model, size, name in models]
-    crossing = cross(batches, parts)
-    assert crossing is not None
-    return crossing.strata
-
-
-def _recoded(row: int, table: np.ndarray, batch: Batch) -> np.ndarray:
-    return table.take(batch.covariates[row])
+def _names(confounders: Sequence[Covariate]) -> str:
+    return ", ".join(str(one.name) for one in confounders)
 
 
 def _stored(row: int, batch: Batch) -> np.ndarray:

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from ..rules.strata import NO_STRATA, Strata
+from ..runtime.shards import Shards
 from ..table.batch import Batch
 from ..table.covariates import Covariate
+from .conditions import Conditions
 from .design import Lookup, design_for, look_up
-from .model import Model
+from .groupings import Grouping
+from .model import Model, Outcome, converge
+from .risk import Risks
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Controls:
     groups: Strata  # it also leaves out the lines that cannot be adjusted
     terms: Callable[[Batch], np.ndarray]  # terms × lines
     size: int  # the number of terms
+    leverage: float = 0.0  # of a row in fitting the terms themselves, which a regression on them cannot see
 
 
 def _looked_up(tables: Sequence[Lookup], batch: Batch) -> np.ndarray:
@@ -35,18 +41,37 @@ def within_strata(strata: Strata, binned: Sequence[Covariate]) -> Controls:
     return Controls(strata, partial(_looked_up, tables), sum(len(table) for _, table in tables))
 
 
-def of_model(model: Model) -> Controls:
-    """The terms of a risk model and its score. The confounder with the most names gives the groups."""
-    row, size = max(model.by_code, key=lambda pair: pair[1], default=(0, 0))
-    groups = Strata(size, partial(_codes, row)) if size else NO_STRATA
-    return Controls(groups, partial(_model_terms, model), model.dense)
+def of_model(batches: Shards, model: Model, risks: Risks) -> Controls:
+    """The terms of a risk model and its score. Its largest grouping gives the groups.
+
+    Any others enter through what they add to the target and to each lever. By Frisch and Waugh's theorem, least
+    squares on those few sums equals least squares on all their groups.
+    """
+    *others, largest = sorted(model.groupings, key=lambda grouping: _occupied(model, grouping)) or [None]
+    groups = Strata(largest.size, partial(_groups, largest)) if largest else NO_STRATA
+    sums = []
+    if others and len(risks.conditions):
+        of_levers = converge(batches, model.for_outcome(Outcome.of(batches, risks.conditions, numeric=True)))
+        sums = [(grouping, of_levers.intercepts(grouping)) for grouping in others]
+    size = model.dense + (not model.outcome.numeric) + len(risks.decided) + len(risks.conditions) * bool(sums)
+    hidden = sum(_occupied(model, grouping) for grouping in others) / model.outcome.rows
+    return Controls(groups, partial(_model_terms, model, risks.decided, sums), size, min(hidden, 0.5))
 
 
-def _codes(row: int, batch: Batch) -> np.ndarray:
-    return batch.covariates[row]
+def _occupied(model: Model, grouping: Grouping | None) -> int:
+    return int(np.count_nonzero(model.intercepts(grouping))) if grouping else 0
 
 
-def _model_terms(model: Model, batch: Batch) -> np.ndarray:
+def _groups(grouping: Grouping, batch: Batch) -> np.ndarray:
+    return grouping(batch.covariates)
+
+
+def _model_terms(
+    model: Model, decided: Conditions, sums: Sequence[tuple[Grouping, np.ndarray]], batch: Batch
+) -> np.ndarray:
     terms = model.terms(batch.covariates)
-    terms[0] = model.predictor(batch.covariates, terms)  # in place of the constant
-    return terms
+    terms[0] = model.predictor(batch.covariates, terms)[0]  # in place of the constant
+    more = [decided(batch)] + ([] if model.outcome.numeric else [expit(terms[:1])])
+    if sums:
+        more.append(sum(intercepts.take(grouping(batch.covariates), axis=1) for grouping, intercepts in sums))
+    return np.vstack([terms, *more])

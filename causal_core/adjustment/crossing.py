@@ -44,6 +44,14 @@ def cross(batches: Shards, parts: Sequence[Strata]) -> Crossing | None:
     return Crossing(tuple(parts), keys) if len(keys) <= MAX_STRATA else None
 
 
+def crossed_with(batches: Shards, strata: Strata, others: Sequence[Strata]) -> Strata:
+    """Split the strata by each of the others in turn, as far as the limit on strata allows."""
+    for other in others:
+        crossing = cross(batches, [strata, other])
+        strata = crossing.strata if crossing else strata
+    return strata
+
+
 def _span(parts: Sequence[Strata]) -> int:
     return math.prod(part.size for part in parts)
 

@@ -54,13 +54,13 @@ def _main_terms(one: Covariate, splines: int) -> np.ndarray:
         return _indicators(one, levels)
     # Beside the number itself, its normal score: a skewed number often acts through its logarithm.
     terms = [
-        np.array([_standardised(one, one.values), _standardised(one, ndtri(_shares(one)))]),
+        np.array([_standardised(one, one.values), _standardised(one, ndtri(shares_below(one)))]),
         _indicators(one, levels[levels == one.coding.size]),
     ]
     if splines >= 4 and np.ptp(one.values):
         from scipy.interpolate import BSpline
 
-        inner = np.interp(np.linspace(0, 1, splines - 2)[1:-1], _shares(one), one.values)
+        inner = np.interp(np.linspace(0, 1, splines - 2)[1:-1], shares_below(one), one.values)
         knots = np.pad(np.unique([one.values.min(), *inner, one.values.max()]), 3, mode="edge")
         terms.append(np.pad(BSpline.design_matrix(one.values, knots, 3).toarray().T, ((0, 0), (0, 1))))
     return np.concatenate(terms)
@@ -69,7 +69,7 @@ def _main_terms(one: Covariate, splines: int) -> np.ndarray:
 def _atoms(one: Covariate, rich: bool, most_levels: int) -> np.ndarray:
     if one.is_curve and one.values is not None:
         line = _standardised(one, one.values)
-        more = [_standardised(one, line[:-1] ** 2), _standardised(one, _shares(one))] if rich else []
+        more = [_standardised(one, line[:-1] ** 2), _standardised(one, shares_below(one))] if rich else []
         return np.array([line, step_after(one, one.middle), *more])
     levels = np.flatnonzero(one.counts)
     if one.has_many_names:
@@ -87,7 +87,7 @@ def _indicators(one: Covariate, codes: np.ndarray) -> np.ndarray:
     return 2.0 * (codes[:, None] == np.arange(len(one.counts)))
 
 
-def _shares(one: Covariate) -> np.ndarray:
+def shares_below(one: Covariate) -> np.ndarray:
     """The share of the present rows that lie below the middle of each code."""
     counts = one.counts[:-1]
     return (np.cumsum(counts) - counts / 2) / counts.sum()

@@ -14,6 +14,7 @@ from ..table.covariates import Covariate
 from ..table.encode import EncodedTable
 from ..table.roles import Target
 from ..wording import listing, plural
+from .risk import fit_risks
 from .tallies import Traits, tally
 
 LEVEL = 0.01  # of the test for a link with the target, and of that for a link with any lever
@@ -56,8 +57,7 @@ def find_gaps(table: EncodedTable, target: Target, confounders: Sequence[Covaria
     if not drop:
         note = f"Missing values count as a level of {_counted(gappy)}. That is sound only where a blank means "
         return Gaps(notes=(note + '"does not apply".',))
-    traits = Traits.of(target, table.actionable)
-    needed = [one for one in gappy if _is_linked(table, traits, one)]
+    needed = _that_matter(table, target, confounders)
     notes = []
     if idle := [one for one in gappy if all(one is not other for other in needed)]:
         notes.append(
@@ -83,11 +83,21 @@ def _counted(confounders: Sequence[Covariate]) -> str:
     return listing((f"{one.name} (missing in {plural(one.profile.missing, 'row')})" for one in ranked), most=12)
 
 
+def _that_matter(table: EncodedTable, target: Target, confounders: Sequence[Covariate]) -> list[Covariate]:
+    """The confounders with gaps that go with the target or a lever: by themselves, or together with another."""
+    gappy = [one for one in confounders if one.profile.missing and one.profile.distinct > 1]
+    traits = Traits.of(target, table.actionable)
+    rows = {one.row for one in gappy if _is_linked(table, traits, one)}
+    if len(rows) < len(gappy) and len(confounders) > 1:
+        rows = rows.union(*(model.joint_rows for model in fit_risks(table, target, confounders).models.values()))
+    return [one for one in gappy if one.row in rows]
+
+
 def _is_linked(table: EncodedTable, traits: Traits, one: Covariate) -> bool:
-    """By an analysis of variance among its names, or among its halves and its eighths."""
+    """By an analysis of variance among its values, and among the halves and the eighths of a number."""
     rows, sums, squares = tally(table.batches, traits, one)
     share = (rows.cumsum() - rows / 2) / rows.sum()
-    groupings = [(share * bins).astype(int) for bins in (2, BINS)] if one.is_curve else [np.arange(len(rows))]
+    groupings = [np.arange(len(rows)), *((share * bins).astype(int) for bins in (2, BINS) if one.is_curve)]
     tests = np.where(np.arange(len(sums)) < traits.of_target, traits.of_target, len(sums) - traits.of_target)
     for group in groupings:
         sizes = np.bincount(group, rows)

@@ -1,27 +1,27 @@
-"""A ridge regression of an outcome on the confounders: logistic for yes or no, linear for a number.
+"""A ridge regression on the confounders: logistic for yes or no, linear for one or several numbers.
 
 It is fitted on all rows. That leaves its residuals uncorrelated with its terms, which is what removes the confounding;
 a fit on other rows, or on a sample, does not. Newton's method needs only sums over rows, so it runs wherever they are.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ..runtime.shards import Shards
 from ..runtime.threads import CORES, in_parallel, single_threaded_blas, slices
 from ..table.batch import Batch, Response
 from .design import Design, Lookup, look_up
+from .groupings import Grouping
 
 PENALTY = 1.0
-FEW_CONFOUNDERS = 12
+GROUP_PENALTY = 0.02
 LINES_AT_ONCE = 4_096
 Sums = tuple[Any, ...]
 
@@ -30,139 +30,133 @@ Sums = tuple[Any, ...]
 class Outcome:
     """What a model is fitted to. Neither a number's units nor the scale of the weights may matter, so both go."""
 
-    response: Response
+    response: Response  # it may give several rows of numbers, which are fitted abreast
     numeric: bool
     rows: float
-    mean: float
-    deviation: float
+    mean: np.ndarray  # a column, like the next
+    deviation: np.ndarray
     mean_weight: float
 
     @staticmethod
     def of(batches: Shards, response: Response, numeric: bool = False) -> "Outcome":
-        rows, mass, first = batches.total(partial(_totals, response, 0.0, 1))
-        second = batches.total(partial(_totals, response, first / mass, 2))[2] if numeric else 0
-        return Outcome(response, numeric, rows, first / mass, np.sqrt(second / mass) or 1.0, mass / rows)
+        rows, mass, first = total(batches, partial(_totals, response, 0.0, 1))
+        second = total(batches, partial(_totals, response, first / mass, 2))[2] if numeric else first
+        return Outcome(response, numeric, rows, first / mass, np.sqrt(np.where(second, second / mass, 1)), mass / rows)
 
     @property
     def events(self) -> float:
         """The count that limits the number of terms."""
-        return self.rows * (0.5 if self.numeric else min(self.mean, 1 - self.mean))
+        return self.rows * (0.5 if self.numeric else min(self.mean.item(), 1 - self.mean.item()))
 
     def observed(self, batch: Batch) -> np.ndarray:
-        values = self.response(batch)
+        values = np.atleast_2d(self.response(batch))
         return (values - self.mean) / self.deviation if self.numeric else values
 
     def mass(self, batch: Batch) -> np.ndarray:
         return batch.mass / self.mean_weight
 
 
-def _totals(response: Response, centre: float, power: int, batch: Batch) -> np.ndarray:
-    return np.array([batch.rows.sum(), batch.mass.sum(), batch.mass @ (response(batch) - centre) ** power])
+def _totals(response: Response, centre: Any, power: int, batch: Batch) -> Sums:
+    return batch.rows.sum(), batch.mass.sum(), (np.atleast_2d(response(batch)) - centre) ** power @ batch.mass[:, None]
 
 
 @dataclass(frozen=True)
 class Model:
     outcome: Outcome
     design: Design
-    coefficients: np.ndarray  # of the terms, then of the indicators
+    coefficients: np.ndarray  # a row for each response: of the terms, then of the groups
     products: tuple[tuple[int, ...], ...] = ()  # each one or more atoms, by position
-    by_code: tuple[tuple[int, int], ...] = ()  # (row, codes) of confounders with a sparse indicator for every code
-    noise: float = 1.0  # the standard deviation of a numeric outcome's residuals
+    groupings: tuple[Grouping, ...] = ()  # each group has an intercept
+    steps: tuple[tuple[int, int], ...] = ()  # (row, the last code below it) of the thresholds among the atoms
+    noise: Any = 1.0  # the standard deviation of each number's residuals
+
+    @staticmethod
+    def constant(outcome: Outcome, design: Design) -> "Model":
+        coefficients = np.zeros((len(outcome.mean), 1 + sum(len(table) for _, table in design.main)))
+        coefficients[:, :1] = 0 if outcome.numeric else logit((outcome.mean * outcome.rows + 0.5) / (outcome.rows + 1))
+        return Model(outcome, design, coefficients)
 
     @property
     def dense(self) -> int:
-        return len(self.coefficients) - sum(size for _, size in self.by_code)
-
-    @cached_property
-    def parents(self) -> tuple[tuple[int, ...], ...]:
-        """Products that one more atom may join: the kept ones and, among a few confounders, each plain pair."""
-        sizes = [len(table) for _, table in self.design.atoms[: len(self.design.main)]]
-        firsts = [1 + sum(sizes[:index]) for index, size in enumerate(sizes) if size and len(sizes) <= FEW_CONFOUNDERS]
-        return (*self.products, *itertools.combinations(firsts, 2))
+        return self.coefficients.shape[1] - sum(grouping.size for grouping in self.groupings)
 
     def grown(
-        self, atoms: Sequence[Lookup], products: Sequence[tuple[int, ...]], by_code: Sequence[tuple[int, int]]
+        self,
+        groupings: Sequence[Grouping],
+        products: Sequence[tuple[int, ...]] = (),
+        atoms: Sequence[Lookup] = (),
+        steps: Sequence[tuple[int, int]] = (),
     ) -> "Model":
-        coefficients = np.insert(self.coefficients, self.dense, np.zeros(len(products)))
-        coefficients = np.pad(coefficients, (0, sum(size for _, size in by_code)))
-        design = replace(self.design, atoms=(*self.design.atoms, *atoms))
-        return Model(self.outcome, design, coefficients, (*self.products, *products), (*self.by_code, *by_code))
+        coefficients = np.insert(self.coefficients, [self.dense] * len(products), 0, axis=1)
+        return replace(
+            self,
+            design=replace(self.design, atoms=(*self.design.atoms, *atoms)),
+            coefficients=np.pad(coefficients, ((0, 0), (0, sum(grouping.size for grouping in groupings)))),
+            products=(*self.products, *products),
+            groupings=(*self.groupings, *groupings),
+            steps=(*self.steps, *steps),
+        )
+
+    def for_outcome(self, outcome: Outcome) -> "Model":
+        """The same terms, not yet fitted."""
+        return Model.constant(outcome, self.design).grown(self.groupings, self.products, steps=self.steps)
 
     def terms(self, codes: np.ndarray) -> np.ndarray:
         main = look_up(self.design.main, codes)
-        return (
-            np.vstack([main, *_multiplied(look_up(self.design.atoms, codes), self.products)]) if self.products else main
-        )
+        if not self.products:
+            return main
+        return np.vstack([main, *multiplied(look_up(self.design.atoms, codes), self.products)])
 
-    def score(self, batch: Batch) -> np.ndarray:
-        """Each line's linear predictor, rounded so that the order of a sum cannot move a line to another stratum."""
-        parts = [batch.covariates[:, part] for part in slices(len(batch.target), LINES_AT_ONCE)]
+    @property
+    def joint_rows(self) -> set[int]:
+        """Of the confounders that are in a product or a grid."""
+        owners = [-1, *(row for row, table in self.design.atoms for _ in table)]
+        in_grids = {row for grouping in self.groupings if len(grouping.rows) > 1 for row in grouping.rows}
+        return in_grids | {owners[atom] for product in self.products for atom in product}
+
+    def intercepts(self, grouping: Grouping) -> np.ndarray:
+        first = self.dense + sum(before.size for before in self.groupings[: self.groupings.index(grouping)])
+        return self.coefficients[:, first : first + grouping.size]
+
+    def predictor(self, codes: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Responses × lines: the log-odds, or the number in standard deviations."""
+        intercepts = (self.intercepts(grouping).take(grouping(codes), axis=1) for grouping in self.groupings)
+        return sum(intercepts, self.coefficients[:, : len(terms)] @ terms)
+
+    def predict(self, batch: Batch) -> np.ndarray:
+        parts = [batch.covariates[:, part] for part in slices(len(batch), LINES_AT_ONCE)]
         with single_threaded_blas():
-            return np.concatenate(in_parallel(lambda codes: self.predictor(codes, self.terms(codes)), parts)).round(5)
+            return np.hstack(in_parallel(lambda codes: self.predictor(codes, self.terms(codes)), parts))
 
     def newton_sums(self, batch: Batch) -> Sums:
-        """The log-likelihood, its gradient, and the Hessian's blocks: terms², indicators × terms and indicators²."""
+        """The log-likelihood, its gradient, and the Hessian's blocks: terms², groups × terms and groups²."""
         codes, observed, mass = batch.covariates, self.outcome.observed(batch), self.outcome.mass(batch)
         terms = self.terms(codes)
         predictor = self.predictor(codes, terms)
         if self.outcome.numeric:
             residual, root = mass * (observed - predictor), np.sqrt(mass)
-            likelihood = -residual @ (observed - predictor) / 2
+            likelihood = -((observed - predictor) ** 2) @ mass / 2
         else:
-            chance = expit(predictor)
+            chance = expit(predictor[0])
             residual, root = mass * (observed - chance), np.sqrt(mass * chance * (1 - chance))
-            likelihood = mass @ (observed * predictor - np.logaddexp(0, predictor))
-        gradient = terms @ residual
+            likelihood = (observed * predictor - np.logaddexp(0, predictor)) @ mass
+        gradient = residual @ terms.T
         terms *= root
-        if not self.by_code:
+        if not self.groupings:
             return likelihood, gradient, terms @ terms.T
-        places = self._indicators(codes).T
-        layout = places.ravel(), np.arange(0, places.size + 1, len(self.by_code))
-        shape = len(self.coefficients) - self.dense, len(root)
-        ones, scaled = (
-            sparse.csc_array((np.repeat(by_line, len(self.by_code)), *layout), shape)
-            for by_line in (np.ones(len(root)), root)
-        )
-        return likelihood, np.append(gradient, ones @ residual), terms @ terms.T, scaled @ terms.T, scaled @ scaled.T
-
-    def residual_sums(self, batch: Batch) -> Sums:
-        """What the model has missed.
-
-        First, for every product t of an atom or a parent with an atom: Σ t·residual, Σ t·variance and Σ t²·variance.
-        Then, for each confounder: Σ residual and Σ variance by code.
-        """
-        codes, (residual, variance) = batch.covariates, self._residuals(batch)
-        atoms = look_up(self.design.atoms, codes)
-        left = np.vstack([atoms, *_multiplied(atoms, self.parents)])
-        products = np.array([left * residual @ atoms.T, left * variance @ atoms.T, left**2 * variance @ (atoms**2).T])
-        by_code = (
-            np.array([np.bincount(codes[row], part, table.shape[1]) for part in (residual, variance)], float)
-            for row, table in self.design.main
-        )
-        return products, *by_code
-
-    def _residuals(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted sum over each line's rows, and its variance."""
-        observed, mass = self.outcome.observed(batch), self.outcome.mass(batch)
-        predictor = self.predictor(batch.covariates, self.terms(batch.covariates))
-        if self.outcome.numeric:
-            residual = (observed - predictor) / self.noise
-            variance = (1 + residual**2) / 2  # half its own, so that one huge value cannot call for a term
-        else:
-            chance = expit(predictor)
-            residual, variance = observed - chance, chance * (1 - chance)
-        return mass * residual, mass**2 / batch.rows * variance
-
-    def _indicators(self, codes: np.ndarray) -> np.ndarray:
-        rows, sizes = np.array(self.by_code).T
-        return codes[rows] + (np.cumsum(sizes) - sizes)[:, None]
-
-    def predictor(self, codes: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        intercepts = self.coefficients[len(terms) :][self._indicators(codes)].sum(axis=0) if self.by_code else 0
-        return self.coefficients[: len(terms)] @ terms + intercepts
+        ones = sparse.vstack([indicators(grouping, codes) for grouping in self.groupings], "csc")
+        scaled = sparse.csc_array((root.repeat(len(self.groupings)), ones.indices, ones.indptr), ones.shape)
+        gradient = np.hstack([gradient, (ones @ residual.T).T])
+        return likelihood, gradient, terms @ terms.T, scaled @ terms.T, scaled @ scaled.T
 
 
-def _multiplied(atoms: np.ndarray, products: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
+def indicators(grouping: Grouping, codes: np.ndarray) -> sparse.csc_array:
+    """Groups × lines."""
+    lines = codes.shape[1]
+    return sparse.csc_array((np.ones(lines), grouping(codes), np.arange(lines + 1)), (grouping.size, lines))
+
+
+def multiplied(atoms: np.ndarray, products: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
     return [reduce(np.multiply, (atoms[atom] for atom in product)) for product in products]
 
 
@@ -184,41 +178,41 @@ def add_each(left: Sums, right: Sums) -> Sums:
     return tuple(one + other for one, other in zip(left, right, strict=True))
 
 
-def converge(batches: Shards, model: Model) -> Model:
+def converge(batches: Shards, model: Model, strength: float = PENALTY) -> Model:
     """Newton's method, halving a step that overshoots."""
-    # The constant is free. A sparse indicator is 1 where a dense one is 2, so a quarter shrinks it as much.
-    penalty = np.where(np.arange(len(model.coefficients)) < model.dense, PENALTY, PENALTY / 4)
+    # The constant is free, and groups nearly so: what shrinking left in their residuals would pass for an effect.
+    penalty = np.where(np.arange(model.coefficients.shape[1]) < model.dense, strength, strength * GROUP_PENALTY)
     penalty[0] = 1e-6
-    best, step = -np.inf, np.zeros(len(penalty))
+    best, step = -np.inf, np.zeros_like(model.coefficients)
     for _ in range(40):
         likelihood, gradient, *hessian = total(batches, model.newton_sums)
         coefficients = model.coefficients
-        objective = likelihood - penalty @ coefficients**2 / 2
-        if objective < best:
+        objective = likelihood - coefficients**2 @ penalty / 2
+        if objective.sum() < best:
             step = step / 2
             model = replace(model, coefficients=coefficients - step)
             continue
         gradient = gradient - penalty * coefficients
-        best, step = objective, _solve(gradient, penalty, *hessian)
-        model = replace(model, coefficients=coefficients + step)
+        best, step = objective.sum(), _solve(gradient, penalty, *hessian)
+        model, gain = replace(model, coefficients=coefficients + step), (gradient * step).sum(axis=1)
         if model.outcome.numeric:  # least squares takes one step
-            squares = -2 * objective - gradient @ step - penalty @ model.coefficients**2
-            return replace(model, noise=np.sqrt(max(squares / model.outcome.rows, 1e-6)))
-        if gradient @ step < 0.5:  # the step was within sampling error, so the next would be negligible
+            squares = -2 * objective - gain - model.coefficients**2 @ penalty
+            return replace(model, noise=np.sqrt(np.maximum(squares / model.outcome.rows, 0))[:, None])
+        if gain.item() < 0.5:  # the step was within sampling error, so the next would be negligible
             break
     return model
 
 
 def _solve(
-    gradient: np.ndarray, penalty: np.ndarray, terms: np.ndarray, mixed: Any = None, indicators: Any = None
+    gradient: np.ndarray, penalty: np.ndarray, terms: np.ndarray, mixed: Any = None, groups: Any = None
 ) -> np.ndarray:
-    """The Newton step. The indicators' block is solved by conjugate gradients: with two sets, its factors are dense."""
+    """The Newton steps. The groups' block is solved by conjugate gradients, since its factors can be dense."""
     size = len(terms)
     inverse = np.linalg.inv(terms + np.diag(penalty[:size]))
     if mixed is None:
-        return inverse @ gradient
-    block = sparse.csr_array(indicators + sparse.diags_array(penalty[size:]))
+        return gradient @ inverse
+    block = sparse.csr_array(groups + sparse.diags_array(penalty[size:]))
     reduced = LinearOperator(block.shape, lambda step: block @ step - mixed @ (inverse @ (step @ mixed)), dtype=float)
-    scaling = sparse.diags_array(1 / block.diagonal())
-    last, _ = cg(reduced, gradient[size:] - mixed @ (inverse @ gradient[:size]), rtol=1e-9, maxiter=1_000, M=scaling)
-    return np.append(inverse @ (gradient[:size] - last @ mixed), last)
+    solve = partial(cg, reduced, rtol=1e-8, maxiter=1_000, M=sparse.diags_array(1 / block.diagonal()))
+    last = np.array([solve(own)[0] for own in gradient[:, size:] - gradient[:, :size] @ inverse @ mixed.T])
+    return np.hstack([(gradient[:, :size] - last @ mixed) @ inverse, last])

@@ -15,6 +15,7 @@ from ..table.batch import Batch
 from ..table.coding import Coding
 from ..table.covariates import Covariate
 from ..table.roles import Target
+from .conditions import conditions_on
 from .model import add_each
 
 RANK_CLASSES = 32
@@ -43,14 +44,6 @@ class Traits:
     def codes(self, batch: Batch) -> list[np.ndarray]:
         own = batch.target if self.edges is None or batch.values is None else np.searchsorted(self.edges, batch.values)
         return [own, *batch.actionable]
-
-
-def conditions_on(lever: Coding) -> np.ndarray:
-    """Conditions × codes: each cut or level, once. A missing value meets none of them."""
-    codes = np.arange(lever.size + 1)
-    if lever.ordered or lever.size == 2:
-        return 1.0 * ((codes > codes[:-2, None]) & (codes < lever.size))
-    return 1.0 * (codes == codes[:-1, None])
 
 
 class Tally(NamedTuple):

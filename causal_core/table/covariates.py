@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from .calendar import Clock, clocks
 from .coding import Coding, at_edges, by_cuts, by_level
 from .cuts import round_cuts
 from .profile import MAX_DISTINCT, Profile
@@ -23,10 +24,15 @@ class Covariate:
     counts: np.ndarray  # of rows, by code; the last entry counts the missing
     values: np.ndarray | None  # a typical value for each code; None for names
     middle: int = 0  # the code of a round number near the median: real thresholds tend to be round
+    clocks: tuple[Clock, ...] = ()  # a timestamp's day and hour, in the next two rows
 
     @property
     def name(self) -> Hashable:
         return self.coding.name
+
+    @property
+    def codings(self) -> tuple[Coding, ...]:
+        return (self.coding, *self.clocks)
 
     @staticmethod
     def of(row: int, profile: Profile, cuts: Sequence[object] | None = None, *, exact: bool = False) -> "Covariate":
@@ -47,7 +53,8 @@ class Covariate:
         tame = np.clip(tame, finite.min(initial=0), finite.max(initial=0)) / np.abs(finite).max(initial=1e-300)
         values = np.bincount(codes, tame * histogram.counts, coding.size) / counts
         middle = np.searchsorted(coding.edges, round_cuts(histogram, np.array([0.5])), side="right").sum() - 1
-        return Covariate(row, profile, coding, np.append(counts, profile.missing), values, max(int(middle), 0))
+        counts, times = np.append(counts, profile.missing), clocks(profile) if cuts is None else ()
+        return Covariate(row, profile, coding, counts, values, max(int(middle), 0), times)
 
     @property
     def has_many_names(self) -> bool:
@@ -61,7 +68,8 @@ class Covariate:
 def _code(profile: Profile, cuts: Sequence[object] | None, exact: bool) -> Coding:
     if cuts is not None and profile.distinct > 1:
         return by_cuts(profile, cuts)
-    if profile.histogram and profile.distinct > FINEST_BINS and not exact:
+    # Numbers that repeat may be the codes of things, and then bins would mix those things up.
+    if profile.histogram and profile.distinct > np.clip(profile.present / 2, FINEST_BINS, MAX_DISTINCT) and not exact:
         return at_edges(profile, profile.histogram.fine_edges(FINEST_BINS))
     if profile.distinct > MAX_DISTINCT:
         raise InputError(

@@ -55,14 +55,14 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
         if reason := why_set_aside(profile, keep_identifier=exact or cuts is not None):
             notes.append(Caution(f"The confounder {profile.name} was set aside: {reason}."))
         else:
-            covariates[profile.name] = Covariate.of(len(covariates), profile, cuts, exact=exact)
+            covariates[profile.name] = Covariate.of(len(_codings(covariates)), profile, cuts, exact=exact)
     confounders = tuple(one for name, one in covariates.items() if name in settings.confounders)
     for lever in codebook.actionable:
         profile = codebook.profiles[lever.name]
         if profile.histogram and profile.distinct > lever.size:
-            covariates[lever.name] = Covariate.of(len(covariates), profile)
+            covariates[lever.name] = Covariate.of(len(_codings(covariates)), profile)
 
-    starts, codings = np.cumsum([0, *codebook.lines]).tolist(), [one.coding for one in covariates.values()]
+    starts, codings = np.cumsum([0, *codebook.lines]).tolist(), _codings(covariates)
     with stage("Encoding the table"):
         unit = [codebook.units.name] if codebook.units and codebook.units.kind != "copies" else []
         frames = codebook.source.frames(list(dict.fromkeys([*settings.columns, *others, *unit])))
@@ -93,6 +93,10 @@ class _Design(NamedTuple):
     columns: list[Hashable]
     numbering: Numbering | None
     mean_weight: float
+
+
+def _codings(covariates: Mapping[Hashable, Covariate]) -> list[Coding]:
+    return [coding for one in covariates.values() for coding in one.codings]
 
 
 def _encode(

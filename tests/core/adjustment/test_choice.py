@@ -2,14 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from causal_core import InputError, discover
-from causal_core.adjustment import choose, score
 from causal_core.examples import nhefs
-from causal_core.settings import Settings
-from causal_core.table.codebook import make_codebook
-from causal_core.table.encode import encode
 from tests import plain, scenarios
 
 
@@ -157,19 +152,6 @@ def test_each_target_value_gets_its_own_risk_score():
     assert discover(table, "y", ["x"], ["z0", "z1", "z2"]).findings.empty
 
 
-def test_the_fit_equals_scikit_learns():
-    data, clinic = nhefs(), (np.arange(1629) % 130).astype(str)
-    choices = data.choices | {"confounders": [*data.choices["confounders"], "clinic"]}
-    found = make_codebook(data.frame.assign(clinic=clinic), Settings(**choices))
-    table = encode(found)
-    batches, confounders = table.batches, table.confounders
-    model = score.fit(batches, confounders, lambda batch: batch.target)
-    (batch,) = batches.pieces()
-    terms = np.hstack([model.terms(batch.covariates)[1:].T, 2 * pd.get_dummies(clinic)])
-    reference = LogisticRegression(C=1 / score.PENALTY, solver="newton-cholesky", tol=1e-10).fit(terms, batch.target)
-    assert model.score(batch) == pytest.approx(reference.decision_function(terms), abs=0.1)
-
-
 def test_quitting_smoking_has_a_crude_link_to_death_and_no_adjusted_one():
     data = nhefs()
     result = discover(data.frame, **data.choices)
@@ -179,22 +161,3 @@ def test_quitting_smoking_has_a_crude_link_to_death_and_no_adjusted_one():
     assert not adjusted.significant
     assert abs(adjusted.statistic) < 0.015
     assert adjusted.screened
-
-
-@pytest.mark.parametrize("family", ["exact", "ratio", "four", "effect", "normal"])
-def test_the_second_estimate_demotes_what_the_score_let_through(family, monkeypatch):
-    """With only two risk strata the screen is fooled, and the rule's own propensity is not."""
-
-    def coarse_at_first(batches, model, bins, name, calls=iter(range(99))):  # noqa: B008
-        return score.quantile_strata(batches, model, bins if next(calls) else 2, name)
-
-    table = scenarios.confounded(np.random.default_rng(0), "8 normal confounders")
-    monkeypatch.setattr(choose, "quantile_strata", coarse_at_first)
-    result = discover(table, **scenarios.roles(table), family=family, n_trials=64)
-    adjusted = result.rules[result.rules.adjusted]
-    assert not adjusted.significant.any()
-    assert result.findings.empty
-    if family in ("exact", "ratio", "normal"):  # the other two are too wide to be fooled
-        assert "not the second estimate" in result.notes[-1]
-        assert not adjusted.screened.any()
-    assert not (adjusted.p_adjusted <= 0.05).any()
