@@ -43,7 +43,6 @@ class Adjustment:
     controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
     left_out: int = 0  # rows that lack a confounder that matters
-    own_strata: None = None
 
 
 def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate], settings: Settings) -> Adjustment:

@@ -47,8 +47,8 @@ def of_model(batches: Shards, model: Model, risks: Risks) -> Controls:
     Any others enter through what they add to the target and to each lever. By Frisch and Waugh's theorem, least
     squares on those few sums equals least squares on all their groups.
     """
-    *others, largest = sorted(model.groupings, key=lambda grouping: _occupied(model, grouping)) or [None]
-    groups = Strata(largest.size, partial(_groups, largest)) if largest else NO_STRATA
+    ranked = sorted(model.groupings, key=partial(_occupied, model), reverse=True)
+    groups, others = Strata(ranked[0].size, partial(_groups, ranked[0])) if ranked else NO_STRATA, ranked[1:]
     sums = []
     if others and len(risks.conditions):
         of_levers = converge(batches, model.for_outcome(Outcome.of(batches, risks.conditions, numeric=True)))
@@ -58,8 +58,8 @@ def of_model(batches: Shards, model: Model, risks: Risks) -> Controls:
     return Controls(groups, partial(_model_terms, model, risks.decided, sums), size, min(hidden, 0.5))
 
 
-def _occupied(model: Model, grouping: Grouping | None) -> int:
-    return int(np.count_nonzero(model.intercepts(grouping))) if grouping else 0
+def _occupied(model: Model, grouping: Grouping) -> int:
+    return int(np.count_nonzero(model.intercepts(grouping)))
 
 
 def _groups(grouping: Grouping, batch: Batch) -> np.ndarray:

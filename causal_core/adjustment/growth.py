@@ -55,7 +55,7 @@ class Growth:
         model = replace(model, noise=np.maximum(model.noise, self.least_noise))
         parents, least = _parents(model), self.least_share * model.outcome.rows
         sums = batches.total(partial(_residual_sums, model, parents, self.candidates), add_each)
-        products, gain = _telling_products(model, parents, *sums[:3], least=least)
+        products, gain = _telling_products(model, parents, sums[:3], least)
         by_group = dict(zip(self.candidates, sums[3:], strict=True))
         calls = self._calls(model, by_group, least)
         # A grid on two confounders also picks up what either does alone, or what a product does more cheaply.
@@ -170,15 +170,14 @@ def _telling_step(one: Covariate, table: np.ndarray, sums: np.ndarray, least: fl
 def _telling_products(
     model: Model,
     parents: Sequence[tuple[int, ...]],
-    residuals: np.ndarray,
-    mean: np.ndarray,
-    square: np.ndarray,
+    sums: Sums,
     least: float,
 ) -> tuple[list[tuple[int, ...]], float]:
     """Products that the residuals show to matter, strongest first, and the gain from the best of them.
 
     A square is the product of an atom with itself.
     """
+    residuals, mean, square = sums
     z = np.abs(residuals).max(axis=0) / np.sqrt(np.maximum(square - mean**2 / (mean[0, 0] + 1e-12), 0) + PENALTY)
     lefts = [(atom,) for atom in range(z.shape[1])] + list(parents)
     threshold = math.sqrt(max(9, 2 * math.log(residuals.size), least))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ..runtime.shards import Shards
 from ..runtime.threads import single_threaded_blas
@@ -16,6 +17,7 @@ from ..table.batch import Batch
 from ..table.covariates import Covariate
 from ..table.encode import EncodedTable
 from ..table.roles import Target
+from ..table.sample import combined
 from .conditions import Conditions
 from .design import EVENTS_PER_TERM, design_for
 from .groupings import candidates
@@ -66,11 +68,8 @@ def fit_risks(table: EncodedTable, target: Target, confounders: Sequence[Covaria
 
 def _sampled(share: float, _: int, batch: Batch) -> Batch:
     """Lines are drawn by what they hold, so that neither their order nor their batches matter."""
-    key = np.zeros(len(batch), np.uint64)
-    for codes in (*batch.covariates, *batch.actionable, batch.target):
-        key = (key ^ key >> np.uint64(32)) + codes
-        key *= np.uint64(0x9E3779B97F4A7C15)
-    return batch.take(key < share * 2**64)
+    keys = pd.util.hash_array(combined((*batch.covariates, *batch.actionable, batch.target), len(batch)))
+    return batch.take(keys < share * 2**64)
 
 
 def _far_apart(model: Model) -> list[int]:

@@ -110,6 +110,7 @@ def _sums(fitted: Fitted, outcome: Response, units: int | None, lines: Lines) ->
     whitened = step.whitened(sample.variables, sample.group) if few_rows or few_units else np.empty((0, len(a)))
     leverage = u * (1 / np.maximum(step.group_weight, 1e-300)).take(sample.group)
     leverage += u * (whitened**2).sum(axis=0) if few_rows else len(step.whitener) / max(fitted.rows, 1)
+    leverage += fitted.fit.regression.controls.leverage
     r = np.array([left.of_outcome, left.of_treatment]) / np.sqrt(np.maximum(1 - leverage, 0.01))
 
     a_squared = rows * a * a

@@ -53,7 +53,8 @@ class Screen:
         self.tabulations |= {
             (outcome, True): replace(plain, outcome=outcome, strata=own) for outcome, own in strata.items()
         }
-        self._monte_carlo: dict[tuple[str, int], MonteCarlo] = {}
+        self._monte_carlo: dict[tuple[str, Key], MonteCarlo] = {}
+        self._same_rows = not adjustment.left_out
         with stage(f"Counting {size:,} rules"):
             totals = self.tabulations[target.outcomes[0], False].sums
         self.sizes, self._smaller_arm = totals.weight, np.minimum(totals.n1, totals.n0)
@@ -77,8 +78,8 @@ class Screen:
     def _least_rows(self, support: float) -> float:
         return max(1, support * self.table.rows * (1 - 1e-12))
 
-    def _suprema(self, functions: SampleFunctions, case: Case, settings: Settings) -> np.ndarray:
-        key, tabulation = (settings.family, case.tabulation.outcome), case.tabulation
+    def _suprema(self, functions: SampleFunctions, own: Key, case: Case, settings: Settings) -> np.ndarray:
+        key, tabulation = (settings.family, own), case.tabulation
         rules, found = case.which if functions.depend_on_support else tabulation.rules, self._monte_carlo.get(key)
         if found is None or found.seed != settings.seed or not found.keeps_apart(rules):
             supports = sorted({*SUPPORTS, settings.min_support}) if functions.depend_on_support else []
@@ -92,9 +93,9 @@ class Screen:
         self, functions: SampleFunctions, cases: dict[Key, Case], settings: Settings
     ) -> tuple[tuple[Bound, ...], list[str]]:
         per_stratum = functions.per_stratum and self.adjusted
-        suprema = [
-            self._suprema(functions, case, settings) for (_, adjusted), case in cases.items() if adjusted == per_stratum
-        ]
+        # On the same rows, one list's sample functions include the other's.
+        needed = [key for key in cases if key[1] == per_stratum or not self._same_rows]
+        suprema = [self._suprema(functions, key, cases[key], settings) for key in needed]
         values = functions.range(list(cases.values()), settings.min_support)
         delta, rows, trials = settings.delta / len(functions.names), self.table.rows, settings.n_trials
         bounds = tuple(
