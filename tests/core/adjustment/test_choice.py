@@ -6,10 +6,11 @@ from scipy.special import expit
 from causal_core import InputError, discover
 from causal_core.examples import nhefs
 from tests import plain, scenarios
+from tests.core.adjustment.tools import adjusted
 
 
 def kind_of_strata(table, **options):
-    return discover(table, **scenarios.roles(table), max_length=1, **options).search.table.adjustment
+    return adjusted(table, **options)[2]
 
 
 def test_strata_are_exact_where_the_confounders_allow_it():
@@ -121,7 +122,7 @@ def test_a_confounder_is_set_aside_only_if_it_can_say_nothing():
         {"x": balance > 0.2, "y": random.random(500) < 0.5, "account": balance, "row_id": range(500), "same": 1}
     )
     table["stamp"] = pd.to_datetime(np.arange(500), unit="h").astype(str)
-    assert discover(table, "y", ["x"], ["account", "row_id", "same"]).search.table.adjustment.names == ("account",)
+    assert kind_of_strata(table, actionable=["x"], confounders=["account", "row_id", "same"]).names == ("account",)
     with pytest.raises(InputError, match="numbers or dates as text"):
         discover(table, "y", ["x"], ["stamp"])
 
@@ -135,7 +136,7 @@ def test_too_many_exact_strata_are_refused():
 @pytest.mark.parametrize("name", scenarios.CONFOUNDED)
 def test_defaults_find_the_real_effect_and_not_the_confounded_one(name):
     table = scenarios.confounded(np.random.default_rng(1), name, effect=0.15)
-    result = discover(table, **scenarios.roles(table), max_length=1)
+    result = discover(table, **scenarios.roles(table), max_length=1, delta=0.025)
     assert plain.row(result, "null_x = True", False).significant
     assert result.findings.rule.tolist() == ["cause = True"]
     assert result.findings.lower.iloc[0] < 0.15 < result.findings.upper.iloc[0]
@@ -155,9 +156,9 @@ def test_each_target_value_gets_its_own_risk_score():
 def test_quitting_smoking_has_a_crude_link_to_death_and_no_adjusted_one():
     data = nhefs()
     result = discover(data.frame, **data.choices)
-    crude, adjusted = (plain.row(result, "quit_smoking = yes", kind) for kind in (False, True))
+    crude, within = (plain.row(result, "quit_smoking = yes", kind) for kind in (False, True))
     assert crude.significant
     assert crude.statistic == pytest.approx(0.059, abs=0.001)
-    assert not adjusted.significant
-    assert abs(adjusted.statistic) < 0.015
-    assert adjusted.screened
+    assert not within.significant
+    assert abs(within.statistic) < 0.015
+    assert within.screened
