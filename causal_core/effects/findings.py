@@ -102,9 +102,10 @@ class Inquiry:
         return Contrast(text, compared_with, group, self.vocabulary.present(rule.levers))
 
     def _beside_its_parts(self, holding: Holding, rule: Term) -> Question:
-        return holding.question(
-            self._contrast(rule, ITS_PARTS), self.vocabulary.parts([rule]), linear=True, modifiers=True
-        )
+        question = holding.question(self._contrast(rule, ITS_PARTS), parts := self.vocabulary.parts([rule]))
+        # Levers that were not selected stay out: together they can mimic the rules that were.
+        terms = tuple(term for term in question.terms if term in holding.chosen | parts)
+        return replace(question, terms=terms, linear=True, modifiers=True)
 
     def _confirmed_combinations(self, holding: Holding) -> Holding:
         """A combination stays only if its columns, acting separately, cannot explain it. The weakest go first."""
@@ -141,10 +142,13 @@ class Inquiry:
     ) -> list[Claim]:
         """A finding for each name that stands out, but only one for a number or for a split."""
         levels, whole = self.levels[at], self.vocabulary.levers[at]
-        pairs = [(question, effect) for question, effect in zip(questions, effects, strict=True) if effect.significant]
-        if summary := levels.summary(effects, self.settings.delta / self._lever_tests):
-            (effect,) = self._effects([question := holding.question(summary)])
-            pairs = [(question, effect)] if effect.significant else pairs
+        pairs = _significant(questions, effects)
+        if pairs or holding.matters(whole):
+            for contrasts in ([levels.plain_split(effects)], [] if pairs else levels.beyond_the_baseline(effects)):
+                others = [holding.question(one) for one in contrasts if one]
+                if found := _significant(others, self._effects(others)):
+                    pairs = found
+                    break
         if levels.coding.ordered:
             return [Claim(whole, *max(pairs, key=lambda pair: pair[1].strength))] if pairs else []
         return [Claim(self.vocabulary.rule(self.language.find(one.rule)), asked, one) for asked, one in pairs]
@@ -246,3 +250,7 @@ class Inquiry:
         sides = [replace(question, only=(*present, side)) for side in (rest, replace(rest, negated=True))]
         found = self.study.effects(sides, [claim.effect.tests] * 2, self.settings.delta)
         return dict(zip((f"where {rest.text(self.language)}", "elsewhere"), found, strict=True))
+
+
+def _significant(questions: Sequence[Question], effects: Sequence[Effect]) -> list[tuple[Question, Effect]]:
+    return [(question, effect) for question, effect in zip(questions, effects, strict=True) if effect.significant]

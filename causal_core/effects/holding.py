@@ -92,9 +92,12 @@ class Holding:
 
     def _confounds(self, own: Sequence[int], other: Term) -> bool:
         """Whether the rows that lack another lever would bring its effect into the comparison."""
-        if not self._related(own, other, RELATED_WITH_GAPS):
-            return False
-        if other in self.study.vocabulary.parts(self.chosen):
-            return True
-        gain = self.selection.fits.gains(self.chosen, [other])[0] / self.selection.dispersion
-        return chdtrc(self.selection.fits.degrees[other], gain) < MATTERS
+        return self._related(own, other, RELATED_WITH_GAPS) and self.matters(other)
+
+    def matters(self, lever: Term) -> bool:
+        """Whether there is any sign that it bears on the outcome."""
+        fits, chosen = self.selection.fits, self.chosen
+        if lever in self.study.vocabulary.parts(chosen) or not fits.degrees.get(lever):
+            return lever in self.study.vocabulary.parts(chosen)
+        gain = fits.gains(chosen if self.hold_others else (), [lever])[0] / self.selection.dispersion
+        return chdtrc(fits.degrees[lever], gain) < MATTERS

@@ -82,38 +82,35 @@ class Levels:
             texts = coding.describe(codes[0]), ALL_OTHER_LEVELS
         return Contrast(*texts, Condition.on(self.lever, codes), everyone)
 
-    def summary(self, effects: Sequence[Effect], level: float) -> Contrast | None:
-        """One contrast that may say more than those against the baseline, if the levels seem to differ at all.
-
-        It is a split, where the levels on each side are alike; or else the two levels that lie furthest apart.
-        """
-        if len(self.codes) < 2 or self.coding.size < 3 or not all(one.testable for one in effects):
+    def plain_split(self, effects: Sequence[Effect]) -> Contrast | None:
+        """The split that says it all, if the levels on each of its sides are alike. `effects` are the levels' own."""
+        if self.given or not self._splits or not effects or not all(one.testable for one in effects):
             return None
-        rows = np.insert(
-            [float(one.rows_with) for one in effects],
-            self.baseline,
-            np.median([one.rows - one.rows_with for one in effects]),
-        )
-        means = np.insert([one.effect for one in effects], self.baseline, 0.0)
+        rows, means = self._rows_and_means(effects)
         variance = np.median([one.error**2 / (1 / one.rows_with + 1 / rows[self.baseline]) for one in effects])
-        precision = rows / max(variance, 1e-300)
 
-        def scatter(codes: Sequence[int]) -> float:
-            own = list(codes)
-            return precision[own] @ (means[own] - np.average(means[own], weights=rows[own])) ** 2
+        def scatter(split: tuple[int, ...]) -> float:
+            sides = list(split), [code for code in self.codes if code not in split]
+            return sum(rows[own] @ (means[own] - np.average(means[own], weights=rows[own])) ** 2 for own in sides)
 
-        def within(split: tuple[int, ...]) -> float:
-            return scatter(split) + scatter([code for code in self.codes if code not in split])
+        best = min(self._splits, key=scatter)
+        return None if chdtrc(len(self.codes) - 2, scatter(best) / variance) < ALIKE else self.against_rest(best)
 
-        if chdtrc(1, 2 * scatter(self.codes)) > level:
-            return None
-        if self._splits and not self.given:
-            best = min(self._splits, key=within)
-            if not chdtrc(len(self.codes) - 2, within(best)) < ALIKE:
-                return self.against_rest(best)
+    def beyond_the_baseline(self, effects: Sequence[Effect]) -> list[Contrast]:
+        """Where a lever can differ although no level differs from the baseline: at a cut, or between two others."""
+        if self.coding.ordered and self._splits:
+            return [self.against_rest(split) for split in self._splits]
+        if len(effects) < 2:
+            return []
+        rows, means = self._rows_and_means(effects)
         pulls = (means - np.average(means, weights=rows)) * np.sqrt(rows)
-        furthest = int(pulls.argmax()), int(pulls.argmin())
-        return None if self.baseline in furthest or any(one.significant for one in effects) else self.pair(*furthest)
+        highest, lowest = int(pulls.argmax()), int(pulls.argmin())
+        return [] if self.baseline in (highest, lowest) or highest == lowest else [self.pair(highest, lowest)]
+
+    def _rows_and_means(self, effects: Sequence[Effect]) -> tuple[np.ndarray, np.ndarray]:
+        of_baseline = np.median([one.rows - one.rows_with for one in effects])
+        rows = np.insert([float(one.rows_with) for one in effects], self.baseline, of_baseline)
+        return np.maximum(rows, 1), np.insert(np.nan_to_num([one.effect for one in effects]), self.baseline, 0.0)
 
 
 def _reads_as_nothing(coding: Coding) -> int | None:

@@ -5,7 +5,7 @@ A term's penalty is the χ² that it needs at its own level, so it is kept only 
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
@@ -104,7 +104,7 @@ class Selection:
         if levers and not any(term.is_rule for term in first):
             return first
         return min(
-            first, self.improved(self._grown(frozenset(), raising=True)), key=lambda terms: round(self.cost(terms), 3)
+            first, self.improved(self.with_raising_rules(frozenset())), key=lambda terms: round(self.cost(terms), 3)
         )
 
     def improved(self, terms: Terms) -> Terms:
@@ -118,6 +118,11 @@ class Selection:
                     break
             else:
                 return terms
+
+    def with_raising_rules(self, terms: Terms) -> Terms:
+        """Add rules that raise the outcome, and revise them, without a look at the whole levers."""
+        rules = replace(self, penalties={term: penalty for term, penalty in self.penalties.items() if term.is_rule})
+        return rules.improved(rules._grown(terms, raising=True))
 
     def _grown(self, terms: Terms, *, raising: bool) -> Terms:
         rules = [term for term in self.penalties if term.is_rule]

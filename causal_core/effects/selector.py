@@ -16,14 +16,28 @@ from ..rules.weighted import sum_by_rule
 from ..runtime.shards import Shards
 from ..runtime.threads import slices
 from ..table.batch import Batch, Response
-from .regression import LINES_AT_ONCE, LOG, Fit, Lines, Link, Moments, Projection, Regression, Sample, add_up, fit_all
+from .regression import (
+    LINES_AT_ONCE,
+    LOG,
+    LOGIT,
+    Fit,
+    Lines,
+    Link,
+    Moments,
+    Projection,
+    Regression,
+    Sample,
+    add_up,
+    fit_all,
+)
 from .selection import LeastSquares, Selection, Terms
 from .terms import Condition, Term, Vocabulary
 
 MOST_VARIABLES = 400  # of whole levers in one regression
 CANDIDATES = 16  # rules from each screen
-ROUNDS = 8
+ROUNDS, REFITS = 8, 3
 PROMISING = 0.25  # of the χ² that a rule needs. The screen understates a rule that goes along with its levers.
+MANY_LEVERS = 4  # so many may add up to the outcome and yet only stand in for some rules
 LEAST_COMPLETE = 0.2  # the share of the rows that must have the columns of the kept rules
 Level = Callable[[Term], float]
 
@@ -78,14 +92,16 @@ class Selector:
                 break
             required = more
         if self.other_scale and _rules_in(chosen.terms):
-            other = self._on_other_scale(chosen, level, only)
-            return chosen._replace(terms=other) if _rules_in(other) < _rules_in(chosen.terms) else chosen
+            chosen = chosen._replace(terms=min(chosen.terms, self._on_other_scale(chosen, level, only), key=_rules_in))
+        if len(candidates.rules) and len(chosen.terms) - _rules_in(chosen.terms) >= MANY_LEVERS:
+            return self._or_rules_alone(chosen, candidates, level, only)
         return chosen
 
     def _on_plain_scale(self, candidates: Candidates, level: Level, only: tuple[Condition, ...]) -> Chosen:
         levers = self._levers(level, only)
         products = self.products(levers, only)
-        dispersion = products.fits.variance(frozenset() if self.other_scale not in (None, LOG) else levers)
+        # A yes/no outcome's variance is taken under the hypothesis: fits that are nearly perfect have none left.
+        dispersion = products.fits.variance(frozenset() if self.other_scale is LOGIT else levers)
         selection = Selection.of(products.fits, dispersion, level)
         terms, fitted = selection.best(), levers
         if not len(candidates.rules):
@@ -103,6 +119,30 @@ class Selector:
                 break
             fitted = terms
         return Chosen(terms, selection)
+
+    def _or_rules_alone(
+        self, first: Chosen, candidates: Candidates, level: Level, only: tuple[Condition, ...]
+    ) -> Chosen:
+        """Start again from nothing, with rules that raise the outcome, and keep the cheaper set."""
+        terms: Terms = frozenset()
+        selection, products = first.selection, self.products(frozenset(first.selection.fits.degrees), only)
+        levers = frozenset(term for term in selection.penalties if not term.is_rule)
+        for _ in range(ROUNDS):
+            left = np.maximum(self._screen(products, terms, only)[candidates.rules], 0)
+            promising = self._promising(candidates, left, left, selection.dispersion)
+            products = self.products(levers | first.terms | terms | promising, only)
+            selection, before = Selection.of(products.fits, selection.dispersion, level), terms
+            terms = selection.with_raising_rules(terms)
+            if terms == before or selection.penalty(terms) > 2 * selection.penalty(first.terms):
+                break
+        if selection.cost(terms) > selection.cost(first.terms) + selection.penalty(first.terms):
+            return first
+
+        def cost(some: Terms) -> float:
+            on_logit = self.other_scale is LOGIT
+            return self._deviance(some, only) + selection.penalty(some) if on_logit else selection.cost(some)
+
+        return Chosen(min(first.terms, terms, key=cost), selection)
 
     def _mirrors(self, rule: int) -> np.ndarray:
         return self.vocabulary.language.mirror_images(rule)
@@ -139,24 +179,18 @@ class Selector:
 
     def _on_other_scale(self, chosen: Chosen, level: Level, only: tuple[Condition, ...]) -> Terms:
         """Select again on the quadratic expansion at each fit, and keep the set whose true cost is least."""
-        terms = self.vocabulary.parts(chosen.terms)
+        terms = self.vocabulary.parts(chosen.terms).intersection(chosen.selection.penalties)
         pool = terms | {term for term in chosen.selection.penalties if self.vocabulary.parts([term]) <= terms}
-        costs: dict[Terms, float] = {}
-        _, dispersion = self._remember(self._expansion, terms, frozenset(pool), only)
-        while terms not in costs and len(costs) < 3:
-            expansion = Selection.of(
-                self._remember(self._expansion, terms, frozenset(pool), only)[0], dispersion, level
+        dispersion, tried = self._remember(self._expansion, terms, pool, only)[1], [chosen.terms]
+        while terms not in tried and len(tried) <= REFITS:
+            tried.append(terms)
+            terms = Selection.of(self._remember(self._expansion, terms, pool, only)[0], dispersion, level).improved(
+                terms
             )
-            costs[terms] = self._remember(self._fit, terms, only)[1] / dispersion + expansion.penalty(terms)
-            terms = expansion.improved(terms)
-        if all(_rules_in(some) >= _rules_in(chosen.terms) for some in costs if _rules_in(some)) and len(costs) > 1:
-            best = min(costs, key=costs.__getitem__)
-            if _rules_in(best):
-                return best
-        costs[chosen.terms] = self._remember(self._fit, chosen.terms, only)[1] / dispersion + expansion.penalty(
-            chosen.terms
-        )
-        return min(costs, key=costs.__getitem__)
+        return min(tried, key=lambda some: self._deviance(some, only) / dispersion + chosen.selection.penalty(some))
+
+    def _deviance(self, terms: Terms, only: tuple[Condition, ...]) -> float:
+        return self._remember(self._fit, terms, only)[1]
 
     def _fit(self, terms: Terms, only: tuple[Condition, ...]) -> tuple[Fit, float]:
         assert self.other_scale
