@@ -61,14 +61,16 @@ class Visitor:
 
     def settle(self):
         """Wait until the script has been at rest for a moment, and insist that it did not crash."""
-        self.page.evaluate("window.busyAt = performance.now()")
+        # Counting looks rather than milliseconds, it waits longer on a busy machine.
+        self.page.evaluate("window.quietLooks = 0")
         self.page.wait_for_function(
             """() => {
                 const state = document.querySelector('[data-testid=stApp]').dataset.testScriptState;
                 const loading = document.querySelector('[data-testid=stSkeleton]');
-                if (state !== 'notRunning' || loading) window.busyAt = performance.now();
-                return performance.now() - window.busyAt > 450;
-            }"""
+                if (state !== 'notRunning' || loading) window.quietLooks = 0;
+                return ++window.quietLooks > 9;
+            }""",
+            polling=50,
         )
         assert not self.page.get_by_test_id("stException").count(), self.text
         return self
@@ -115,8 +117,9 @@ class Visitor:
         return self.give_role("Confounder", *confounders) if confounders else self
 
     def upload(self, path, position=0):
-        self.page.locator("input[type=file]").nth(position).set_input_files(path)
-        self.page.wait_for_timeout(500)
+        field = self.page.locator("input[type=file]").nth(position).element_handle()
+        field.set_input_files(path)
+        self.page.wait_for_function("field => !field.isConnected", arg=field)  # an empty one takes its place
         return self.settle()
 
     def download(self, text):
