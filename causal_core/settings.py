@@ -9,7 +9,7 @@ from .errors import InputError, require_whole
 from .limits import MAX_LENGTH, MAX_ROLE_COLUMNS, MAX_SEED, MAX_TRIALS, refuse_above
 from .wording import listing
 
-FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal")
+FAMILY_NAMES = ("exact", "ratio", "four", "effect", "normal", "robust")
 FAMILY_CHOICES = ("auto", *FAMILY_NAMES)
 MISSING_CHOICES = ("drop", "level")
 # The usual values of min_support. F_e keeps what it needs to move among them without new trials.
@@ -144,6 +144,12 @@ class Settings:
             raise InputError(f"min_support must be a share from 0 to 0.5; it is {self.min_support!r}.")
         if self.family == "effect" and self.min_support == 0:
             raise InputError("F_e needs a minimum support (min_support) above 0. Raise it, or choose another family.")
+        for role, name in (("cluster", self.cluster), ("weights", self.weights)):
+            if name is not None and name is not False and self.family not in ("auto", "robust"):
+                raise InputError(
+                    f"The {self.family} family needs independent, unweighted rows, so it cannot use {role}={name!r}. "
+                    f"Choose the robust family, or leave out the {role}."
+                )
         require_whole(
             n_trials=(self.n_trials, 1, MAX_TRIALS),
             max_length=(self.max_length, 1, MAX_LENGTH),

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..families.score_test import Variance
+from ..families.score_test import Variance, moved
 from ..runtime.shards import Shards
 from ..table.batch import Response
 from .regression import IDENTITY, Fitted, Lines, Regression, Sample, add_up, by_group, fit_all
@@ -158,7 +158,7 @@ def _estimate(fitted: Fitted, sums: _Sums) -> Estimate:
         mean_without=mean_without,
         information=information,
         variances=(pooled, sandwich),
-        moved_variance=_moved(sandwich, mean_with - mean_without, arms.moments),
+        moved_variance=moved(sandwich, mean_with - mean_without, arms.moments),
     )
 
 
@@ -179,14 +179,3 @@ def _variances(fitted: Fitted, sums: _Sums, a_squared: float) -> tuple[Variance,
         covariance = (ur @ ur.T - by_u_squared) / pairs if pairs > 1e-9 * sums.weights[1] else 0
         pooled, sandwich = pooled + covariance * ((a**2).sum() - a_squared), ar @ ar.T
     return Variance.of_squares(*pooled.ravel()[[0, 1, 3]]), Variance.of_squares(*sandwich.ravel()[[0, 1, 3]])
-
-
-def _moved(sandwich: Variance, effect: float, moments: np.ndarray) -> Variance:
-    """The variance if each group's spread follows its mean, as in a skewed outcome: κ₂ + (κ₃/κ₂) · the move."""
-    squares = moments[0]
-    mean, second, third = moments[1:] / np.maximum(squares, 1e-300)
-    spread, skew = second - mean**2, third - 3 * mean * second + 2 * mean**3
-    ratio = np.where(spread > 1e-9 * second, skew, 0) / np.maximum(spread, 1e-300)
-    move = np.array([-1, 1]) * squares / squares.sum()  # the smaller group's mean moves the most
-    slope = sandwich.at(effect) * (squares * ratio) @ move / max(squares @ spread, 1e-300)
-    return Variance(sandwich.at(effect) - slope * effect, slope)

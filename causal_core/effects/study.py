@@ -144,17 +144,16 @@ class Study:
             variances = (*estimate.variances, estimate.moved_variance)
             lower, upper = map(float, score_test.limits(score, estimate.information, variances, delta / tests))
         significant = min(p_value * tests, 1) <= delta
-        if significant and not by_table:  # the moved variance widens the interval, but has no say in the verdict
-            lower, upper = (max(lower, effect / 100), upper) if effect > 0 else (lower, min(upper, effect / 100))
-        widest = max(abs(effect), 1.0 if self.measured is None else float(np.ptp(self.measured.values)))
+        widest = 1.0 if self.measured is None else float(np.ptp(self.measured.values))
+        lower, upper = map(float, score_test.agreeing(effect, lower, upper, significant and not by_table, widest))
         return replace(
             known,
             overlap=float(estimate.overlap),
             outcome_with=float(estimate.mean_with),
             outcome_without=float(estimate.mean_without),
             effect=float(effect),
-            lower=min(max(lower, -widest), effect),
-            upper=max(min(upper, widest), effect),
+            lower=lower,
+            upper=upper,
             error=estimate.error,
             p_value=p_value,
             significant=significant,

@@ -1,6 +1,6 @@
-"""The five families of statistics. Pages and reports read this table, so a new family touches none of them."""
+"""The families of statistics. Pages and reports read this table, so a new family touches none of them."""
 
-from . import effect, exact, four, normal, ratio
+from . import effect, exact, four, normal, ratio, robust
 from .base import Family
 
 FAMILIES: dict[str, Family] = {
@@ -9,4 +9,5 @@ FAMILIES: dict[str, Family] = {
     "four": four.FAMILY,
     "effect": effect.FAMILY,
     "normal": normal.FAMILY,
+    "robust": robust.FAMILY,
 }

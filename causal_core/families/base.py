@@ -85,6 +85,12 @@ class SampleFunctions:
     depend_on_support: bool = False
 
 
+def _error_of_rates(case: Case) -> np.ndarray:
+    sums = case.sums
+    rate = (sums.a + sums.c) / np.maximum(sums.n1 + sums.n0, 1)
+    return np.sqrt(rate * (1 - rate) / np.where(sums.weight > 0, sums.weight, np.nan))
+
+
 @dataclass(frozen=True)
 class Family:
     title: str
@@ -95,5 +101,6 @@ class Family:
     to_effect: Callable[[np.ndarray, int], np.ndarray | float] = lambda weight, rows: 1.0
     functions: SampleFunctions | None = None
     judge_other_value: Callable[[Case], Estimates] | None = None  # when that is not simply the mirror image
+    error: Callable[[Case], np.ndarray] = _error_of_rates  # of the effect, with no link
     corrected: bool = True  # for the number of rules
     in_points: bool = True  # whether the statistic is itself a difference of rates

@@ -28,6 +28,21 @@ class Variance(NamedTuple):
         return self.at_zero + effect * (self.slope + effect * self.curvature)
 
 
+def moved(sandwich: Variance, effect: Any, moments: np.ndarray) -> Variance:
+    """The variance if each group's spread follows its mean, as in a skewed outcome: κ₂ + (κ₃/κ₂) · the move.
+
+    `moments` holds Σ a²·r^k for k from 0 to 3, for the second group and the first. It widens intervals only.
+    """
+    squares = moments[0]
+    mean, second, third = moments[1:] / np.maximum(squares, 1e-300)
+    spread, skew = np.maximum(second - mean**2, 0), third - 3 * mean * second + 2 * mean**3
+    ratio = np.where(spread > 1e-9 * np.abs(second), skew, 0) / np.maximum(spread, 1e-300)
+    move = squares / np.maximum(squares.sum(axis=0), 1e-300)  # the smaller group's mean moves the most
+    change = squares * ratio * move
+    slope = sandwich.at(effect) * (change[1] - change[0]) / np.maximum((squares * spread).sum(axis=0), 1e-300)
+    return Variance(sandwich.at(effect) - slope * effect, slope)
+
+
 def p_value(score: Any, variances: Sequence[Variance]) -> Any:
     largest = np.max(np.broadcast_arrays(*(variance.at_zero for variance in variances)), axis=0)
     return 2 * ndtr(-np.abs(score) / np.sqrt(np.where(largest > 0, largest, np.inf)))
@@ -48,3 +63,10 @@ def limits(score: Any, information: Any, variances: Sequence[Variance], level: A
         below.append(np.where(bend > 0, (tilt - root) / bounded, -np.inf))
         above.append(np.where(bend > 0, (tilt + root) / bounded, np.inf))
     return effect + np.min(np.broadcast_arrays(*below), axis=0), effect + np.max(np.broadcast_arrays(*above), axis=0)
+
+
+def agreeing(effect: Any, lower: Any, upper: Any, significant: Any, widest: float) -> tuple[Any, Any]:
+    """The limits within what is possible, and short of 0 if the test, which leaves out `moved`, rejects that."""
+    lower = np.where(significant & (effect > 0), np.maximum(lower, effect / 100), np.maximum(lower, -widest))
+    upper = np.where(significant & (effect < 0), np.minimum(upper, effect / 100), np.minimum(upper, widest))
+    return np.minimum(lower, effect), np.maximum(upper, effect)

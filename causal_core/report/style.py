@@ -4,9 +4,9 @@ import html
 import textwrap
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#2b7bdb", "#d9770f", "#1f9d74", "#a45fd1", "#858585"
-PALETTE = (BLUE, ORANGE, GREEN, PURPLE, GREY)
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, GREY, "#A6761D")
 SIDES = {"Unadjusted": (ORANGE, "square"), "Adjusted": (BLUE, "circle")}
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star")
 
 
 def plain(text: object, width: int = 32, lines: int = 3) -> str:

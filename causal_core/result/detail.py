@@ -15,14 +15,14 @@ class Detail:
     target_value: Any
     rows: pd.DataFrame  # like `Result.rules`: unadjusted, then adjusted
     points: pd.DataFrame  # the same on the scale of the effect
-    counts: pd.DataFrame  # the 2×2 table of all rows
+    counts: pd.DataFrame  # the 2×2 table of all rows; for a target in its own units, each side's rows and mean
     strata: pd.DataFrame
-    null_distribution: pd.DataFrame  # of the risk difference, given every stratum's margins
+    null_distribution: pd.DataFrame  # of the risk difference, given every stratum's margins; normal if robust
     observed: float
-    p_value: float  # exact, in every family
+    p_value: float  # exact, in every family but the robust one
     tests: int  # that δ is shared among
     width: dict[str, float]  # the parts of the interval's half-width, on the scale of the effect
-    risk_ratio: float
+    risk_ratio: float  # this and the E-values are NaN for a target in its own units
     e_value: float
     e_value_of_limit: float
     weighted: Effect  # against all other rows, by overlap weights. A risk score's strata can understate it.

@@ -11,6 +11,7 @@ from ..runtime.progress import each
 from ..runtime.shards import Shards
 from ..runtime.threads import in_parallel, slices
 from ..table.batch import Batch, Response, has_value
+from ..table.profile import Histogram
 from .bitsets import count_rows
 from .language import Language, Terms
 from .strata import Strata
@@ -37,12 +38,13 @@ class Tabulation:
     outcome: int
     strata: Strata
     rules: np.ndarray  # positions in the language; `which`, below, picks among these
-    instead: Response | None = None  # counted in place of the target value
+    measured: Histogram | None = None  # of a target in its own units, which only the robust family reads
+    units: int | None = None  # how many, if the rows repeat them
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
     def response(self) -> Response:
-        return self.instead or partial(has_value, self.outcome)
+        return partial(has_value, self.outcome)
 
     def remember(self, function: Callable[["Tabulation"], T]) -> T:
         if function not in self._remembered:

@@ -1,7 +1,8 @@
 """Everything about one rule: its tables, its exact test, its interval's parts and its E-value."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,11 @@ from ..result.detail import Detail, sensitivity
 from ..result.effects import ALL_OTHER_ROWS
 from ..result.rule_list import RuleList, rescaled, to_frame
 from ..rules.language import Language
+from ..rules.strata import NO_STRATA
 from ..rules.tables import Tables, sums
+from ..rules.tabulation import Tabulation
+from ..rules.weighted import sum_by_stratum
+from ..table.batch import Batch, Response, own_value
 from ..table.coding import matching
 from .screen import judge
 from .search import Work
@@ -49,15 +54,22 @@ def detail(answer: Answer, work: Work, rule: str | Sequence[str], target_value: 
     points = rescaled(rows, scale)
     tables = case.tabulation.tables(np.arange(1))
     tables = tables if value == outcome else tables.for_other_value()
-    totals = sums(tables)
-    rate1, rate0 = float(totals.rate1[0]), float(totals.rate0[0])
+    strata = _strata(case.tabulation, answer.target.response(value))
+    compared = strata[strata["weight"] > 0]
+    rate1, rate0 = (
+        float(compared["weight"] @ compared[name]) if len(compared) else np.nan
+        for name in ("rate_with_rule", "rate_without")
+    )
+    is_robust = answer.family_name == "robust"
 
     study, group = work.studies[outcome], Condition.of_rule(answer.language, number)
     present = study.vocabulary.present(lever for lever, _ in group.codes)
     question = Question(Contrast(rows["rule"].iloc[0], ALL_OTHER_ROWS, group, present), answer.confounders)
     (weighted,) = study.effects([question], case.divisor.tolist(), delta)
     weighted = weighted if value == study.value else weighted.of_other_value()
-    if answer.strata == "score":
+    if answer.target.numeric:
+        ratios = np.nan, np.nan, np.nan
+    elif answer.strata == "score":
         ratios = sensitivity(weighted.outcome_with, weighted.outcome_without, weighted.lower, weighted.upper)
     else:
         ratios = sensitivity(rate1, rate0, *points[["lower", "upper"]].iloc[-1])
@@ -66,11 +78,11 @@ def detail(answer: Answer, work: Work, rule: str | Sequence[str], target_value: 
         target_value=answer.target.values[value],
         rows=rows,
         points=points,
-        counts=_counts(tables),
-        strata=_strata(tables, case.tabulation.strata.describe),
-        null_distribution=_null_distribution(tables),
+        counts=_means(replace(case.tabulation, strata=NO_STRATA)) if answer.target.numeric else _counts(tables),
+        strata=strata,
+        null_distribution=_bell_curve(lists[-1].error[0]) if is_robust else _null_distribution(tables),
         observed=rate1 - rate0,
-        p_value=float(p_values(tables)[0]),
+        p_value=float((lists[-1].estimates.p_value if is_robust else p_values(tables))[0]),
         tests=int(case.divisor[0]),
         width={name: part * scale[-1] for name, part in _width(family, case, lists[-1]).items()},
         risk_ratio=ratios[0],
@@ -110,21 +122,43 @@ def _counts(t: Tables) -> pd.DataFrame:
     return pd.DataFrame(cells, index=["rule holds", "rule fails"], columns=["target value", "other values"])
 
 
-def _strata(t: Tables, describe: Callable[[int], str]) -> pd.DataFrame:
-    counts = pd.DataFrame({"a": t.a[:, 0], "n1": t.n1[:, 0], "c": t.c[:, 0], "n0": t.n0[:, 0]})[t.n[:, 0] > 0]
-    a, n1, c, n0 = (counts[name] for name in counts)
-    weight = n1 * n0 / (n1 + n0)
+def _means(tabulation: Tabulation) -> pd.DataFrame:
+    arms = _strata(tabulation, own_value).iloc[0]
+    columns = {"rows": arms[["rows_with_rule", "rows_without"]], "mean": arms[["rate_with_rule", "rate_without"]]}
+    return pd.DataFrame({name: list(own) for name, own in columns.items()}, index=["rule holds", "rule fails"])
+
+
+def _strata(tabulation: Tabulation, response: Response) -> pd.DataFrame:
+    """A rate is a weighted mean of the response."""
+    totals = partial(_totals, response)
+    found = sum_by_stratum(tabulation.batches, tabulation.language, tabulation.rules, totals, tabulation.strata)
+    inside, outside = (
+        pd.DataFrame(own[..., 0].T, columns=["rows", "mass", "total"])[found.present[0, :, 0] > 0]
+        for own in (found.inside, found.present - found.inside)
+    )
+    rate1, rate0 = ((arm["total"] / arm["mass"]).where(arm["rows"] > 0) for arm in (inside, outside))
+    weight = (inside["mass"] * outside["mass"] / (inside["mass"] + outside["mass"])).where(outside["rows"] > 0, 0)
     return pd.DataFrame(
         {
-            "stratum": counts.index.map(describe),
-            "rows_with_rule": n1.astype(int),
-            "rate_with_rule": a / n1,
-            "rows_without": n0.astype(int),
-            "rate_without": c / n0,
-            "effect": a / n1 - c / n0,
+            "stratum": inside.index.map(tabulation.strata.describe),
+            "rows_with_rule": inside["rows"].astype(int),
+            "rate_with_rule": rate1,
+            "rows_without": outside["rows"].astype(int),
+            "rate_without": rate0,
+            "effect": rate1 - rate0,
             "weight": weight / (weight.sum() or 1),
         }
     )
+
+
+def _totals(response: Response, batch: Batch) -> np.ndarray:
+    return np.array([batch.rows, batch.mass, batch.mass * response(batch)])
+
+
+def _bell_curve(error: float) -> pd.DataFrame:
+    steps = np.linspace(-4.5, 4.5, 91) if error > 0 else np.zeros(1)
+    heights = np.exp(-(steps**2) / 2)
+    return pd.DataFrame({"difference": steps * np.nan_to_num(error), "chance": heights / heights.sum()})
 
 
 def _null_distribution(tables: Tables) -> pd.DataFrame:

@@ -47,7 +47,14 @@ class Screen:
         self.language = Language(table.actionable, max_length)
         self.tests = self.language.tests_per_rule() * len(target.outcomes)  # each list has a δ of its own
         plain = Tabulation(
-            adjustment.batches, table.rows, self.language, target.outcomes[0], NO_STRATA, np.arange(size)
+            adjustment.batches,
+            table.rows,
+            self.language,
+            target.outcomes[0],
+            NO_STRATA,
+            np.arange(size),
+            measured=target.measured if target.numeric else None,
+            units=table.units.size if table.units else None,
         )
         self.tabulations = {(outcome, False): replace(plain, outcome=outcome) for outcome in target.outcomes}
         self.tabulations |= {
@@ -109,12 +116,12 @@ def judge(family: Family, case: Case, values: Sequence[int], adjusted: bool) -> 
     """A list for each of the values: the tabulation's own, or the other value of a two-valued target."""
     sums, own, rows = case.sums, family.judge(case), case.tabulation.rows
     untestable, present = sums.weight == 0, sums.n1 + sums.n0
+    widest = np.ptp(case.tabulation.measured.values) if case.tabulation.measured else 1
     lists = []
     for value in values:
         estimates = own
         if value != case.tabulation.outcome:
             estimates = family.judge_other_value(case) if family.judge_other_value else own.mirrored()
-        rate = (sums.a + sums.c) / np.maximum(present, 1)
         lists.append(
             RuleList(
                 value=value,
@@ -124,18 +131,18 @@ def judge(family: Family, case: Case, values: Sequence[int], adjusted: bool) -> 
                 rows=present.astype(np.int64),
                 support=sums.n1 / rows,
                 overlap=sums.overlap,
-                estimates=_knowing_nothing(estimates, untestable) if untestable.any() else estimates,
+                estimates=_knowing_nothing(estimates, untestable, widest) if untestable.any() else estimates,
                 to_effect=np.broadcast_to(family.to_effect(sums.weight, rows), present.shape),
-                error=np.sqrt(rate * (1 - rate) / np.where(untestable, np.nan, sums.weight)),
+                error=family.error(case),
                 explained_by=np.full(len(present), UNEXPLAINED, np.int32),
             )
         )
     return lists
 
 
-def _knowing_nothing(estimates: Estimates, where: np.ndarray) -> Estimates:
+def _knowing_nothing(estimates: Estimates, where: np.ndarray, widest: float) -> Estimates:
     """With no overlap there is no estimate, and the interval holds every possible value."""
-    blanks = {"statistic": np.nan, "lower": -1, "upper": 1, "significant": False}
+    blanks = {"statistic": np.nan, "lower": -widest, "upper": widest, "significant": False}
     return estimates._replace(
         **{name: np.where(where, blank, getattr(estimates, name)) for name, blank in blanks.items()}
     )

@@ -45,7 +45,9 @@ class Search:
         self._work: dict[bool, Work] = {}  # by whether the target is in its own units
 
     def family_name(self, settings: Settings) -> str:
-        return "exact" if settings.family == "auto" else settings.family
+        if settings.family != "auto":
+            return settings.family
+        return "exact" if self.table.has_plain_rows and not self.table.target.measured else "robust"
 
     def work(self, settings: Settings) -> Work:
         target = self.table.target.in_own_units() if self.family_name(settings) == "robust" else self.table.target
@@ -84,7 +86,7 @@ class Search:
             bounds=screened.bounds,
             levers=(),
             found=(),
-            notes=[*self.table.notes, *work.adjustment.notes, *screened.notes],
+            notes=[*self.table.notes, *work.screen.target.notes, *work.adjustment.notes, *screened.notes],
         )
 
     def answer(self, settings: Settings) -> Answer:

@@ -112,6 +112,11 @@ class Target:
     def in_own_units(self) -> "Target":
         return replace(self, values=(None,), in_use=(0,), numeric=True) if self.measured else self
 
+    @property
+    def notes(self) -> list[str]:
+        """Whether a measured target is split depends on the family. `code_target` tells of any other split."""
+        return [_split_note(self.coding, at_median=True)] if self.measured and not self.numeric else []
+
     def response(self, outcome: int) -> Response:
         return own_value if self.numeric else partial(has_value, outcome)
 
@@ -145,7 +150,7 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
         coding = at_edges(profile, _short(median, histogram.values)) if cuts is None else by_cuts(profile, cuts)
         stretches = [coding.between(code, code) for code in range(coding.size)]
         values = tuple(stretch.removeprefix(f"{name} ").replace(f" & {name} ", " and ") for stretch in stretches)
-        notes = [f"The target {name} was split at {'its median, ' if cuts is None else ''}{', '.join(coding.labels)}."]
+        notes = [_split_note(coding, at_median=cuts is None)]
     elif profile.distinct <= MAX_TARGET_VALUES:
         coding, values = by_level(profile), tuple(profile.levels())
     elif profile.names and (found := matching(wanted, list(profile.names))):
@@ -161,7 +166,7 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
         if measured and (infinite := int(measured.counts[np.isinf(measured.values)].sum())):
             said = f"The target {name} is infinite in {plural(infinite, 'row')}, so it has no mean and must be split."
             measured, notes = None, [Caution(f"{said} Blank those values to analyse it in its own units."), *notes]
-        return Target(coding, values, tuple(range(len(values))), telling, measured), notes
+        return Target(coding, values, tuple(range(len(values))), telling, measured), [] if measured else notes
     if not (found := matching(wanted, values)):
         shown = ", ".join(map(label, values[:12]))
         raise InputError(f"The target {name!r} has no value {wanted!r} (target_value). Its values are {shown}.")
@@ -176,6 +181,10 @@ def telling_value(profile: Profile) -> Any:
     return min(
         levels, key=lambda value: (label(value).lower() not in ("1", "yes", "y", "true", "positive"), levels[value])
     )
+
+
+def _split_note(coding: Coding, *, at_median: bool) -> str:
+    return f"The target {coding.name} was split at {'its median, ' * at_median}{', '.join(coding.labels)}."
 
 
 def _short(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
