@@ -61,7 +61,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ("actionable", "confounders", "nominal"):
-            object.__setattr__(self, name, _as_tuple(name, getattr(self, name)))
+            object.__setattr__(self, name, as_tuple(name, getattr(self, name)))
         for name in ("cuts", "orders"):
             object.__setattr__(self, name, _as_lists_by_column(name, getattr(self, name)))
         if self.baseline is not None and not isinstance(self.baseline, Mapping):
@@ -75,7 +75,7 @@ class Settings:
     def for_columns(columns: Iterable[Hashable], **choices: Any) -> "Settings":
         """With no actionable columns named, all those that have no other role."""
         if choices.get("actionable") is None:
-            choices["confounders"] = _as_tuple("confounders", choices.get("confounders"))
+            choices["confounders"] = as_tuple("confounders", choices.get("confounders"))
             taken = (choices["target"], choices.get("counts"), choices.get("weights"), *choices["confounders"])
             taken += () if choices.get("cluster") is False else (choices.get("cluster"),)
             choices["actionable"] = dict.fromkeys(name for name in columns if name not in taken)
@@ -104,24 +104,24 @@ class Settings:
         roles = ["the target", *["actionable"] * len(self.actionable), *["a confounder"] * len(self.confounders)]
         seen: dict[Hashable, str] = {}
         for name, role in zip(self.columns, [*roles, *self._bookkeeping], strict=True):
-            _as_tuple(role, [name])
+            as_tuple(role, [name])
             if seen.get(name) == role:
                 raise InputError(f"Column {name!r} is listed twice as {role}. List it once.")
             if name in seen:
                 raise InputError(f"Column {name!r} is both {seen[name]} and {role}. Give each column one role.")
             seen[name] = role
-        _as_tuple("cluster", [self.cluster])
+        as_tuple("cluster", [self.cluster])
         if self.cluster is True:
             raise InputError("cluster must be a column's name, None to look for one, or False for independent rows.")
         if self.cluster is not False and (role := seen.get(self.cluster)) in ("the target", *self._bookkeeping):
             raise InputError(f"Column {self.cluster!r} is both {role} and the cluster. Give each column one role.")
         if self.target_value is not None:
-            _as_tuple("target_value", [self.target_value])
+            as_tuple("target_value", [self.target_value])
         for name, level in self.baseline.items():
             if name not in self.actionable:
                 levers = listing(self.actionable, repr, 12)
                 raise InputError(f"baseline names {name!r}, which is not actionable. The levers are {levers}.")
-            _as_tuple(f"the baseline of {name!r}", [level])
+            as_tuple(f"the baseline of {name!r}", [level])
         if not isinstance(self.graph, str | None):
             raise InputError(f"graph must be text, or pairs of a cause and its effect; it is {self.graph!r}.")
 
@@ -161,7 +161,7 @@ def _is(kind: type, value: object) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
 
 
-def _as_tuple(what: str, items: Any) -> tuple[Any, ...]:
+def as_tuple(what: str, items: Any) -> tuple[Any, ...]:
     if items is None:
         return ()
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
@@ -176,4 +176,4 @@ def _as_tuple(what: str, items: Any) -> tuple[Any, ...]:
 def _as_lists_by_column(what: str, lists: Any) -> dict[Hashable, tuple[Any, ...]]:
     if lists is not None and not isinstance(lists, Mapping):
         raise InputError(f"{what} must map each column's name to a list; it is {lists!r}.")
-    return {name: _as_tuple(f"{what} of {name!r}", items) for name, items in (lists or {}).items()}
+    return {name: as_tuple(f"{what} of {name!r}", items) for name, items in (lists or {}).items()}

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Each part of the core imports only those before it.
 LAYERS = """wording errors limits runtime settings reading table graphs examples rules families result adjustment
-effects search report discovery explore learn cli __main__""".split()  # noqa: SIM905
+effects search segments report discovery segmentation explore learn cli __main__""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

@@ -59,7 +59,7 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
     confounders = tuple(one for name, one in covariates.items() if name in settings.confounders)
     for lever in codebook.actionable:
         profile = codebook.profiles[lever.name]
-        if profile.histogram and profile.distinct > lever.size:
+        if profile.histogram and profile.distinct > lever.size and lever.name not in covariates:
             covariates[lever.name] = Covariate.of(len(_codings(covariates)), profile)
 
     starts, codings = np.cumsum([0, *codebook.lines]).tolist(), _codings(covariates)
