@@ -49,6 +49,13 @@ class Modifier(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Beside(Term):
+    """What a rule's test holds fixed. Equal terms share their values, so it must differ from the rule itself."""
+
+    held: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
 class Modifiers:
     """Within a segment, the two scores stand for all the controls, which may be too many to fit there."""
 
@@ -158,12 +165,7 @@ class Modifiers:
         own = Condition.of_rule(vocabulary.language, rule.rule)
         held = [*(Condition.of_rule(vocabulary.language, one.rule) for one in sorted(others)), Condition(())]
         held += vocabulary.gaps([rule, *others])
-        variables = partial(_modified, own, held)
-        # Questions are told apart by their terms' rules, so each rule that is held has a term, which adds nothing.
-        terms = (
-            replace(rule, size=3 + 4 * len(held), variables=variables),
-            *(replace(one, size=0, variables=_nothing) for one in sorted(others)),
-        )
+        terms = (_Beside(rule.rule, (), 3 + 4 * len(held), partial(_modified, own, held), tuple(held)),)
         text = vocabulary.language.texts[rule.rule].as_py()
         contrast = Contrast(text, "elsewhere", Condition((*action.codes, *own.codes)), self.contrast.among)
         return Question(contrast, terms=terms, linear=True)
@@ -174,7 +176,9 @@ class Modifiers:
         mirrors = vocabulary.language.mirror_images(found.rule.rule)
         if len(found.rule.levers) > 1 or len(mirrors) != 2 or difference.effect * self.estimate.effect >= 0:
             return found
-        return Modifier(vocabulary.rule(mirrors.sum() - found.rule.rule), difference.of_other_value())
+        mirror = int(mirrors.sum() - found.rule.rule)
+        text = vocabulary.language.texts[mirror].as_py()
+        return Modifier(vocabulary.rule(mirror), replace(difference.of_other_value(), rule=text))
 
 
 def _scored(estimate: Estimate, outcome: Response, _: int, batch: Batch) -> Scored:
@@ -219,7 +223,3 @@ def _modified(own: Condition, held: Sequence[Condition], batch: Batch) -> np.nda
     assert isinstance(batch, Scored)
     parts = np.array([np.ones(len(batch)), batch.treated - batch.contrast, batch.scores[1], batch.treated])
     return np.vstack([parts[:-1] * own(batch), *(parts * one(batch) for one in held)])
-
-
-def _nothing(batch: Batch) -> np.ndarray:
-    return np.empty((0, len(batch)))

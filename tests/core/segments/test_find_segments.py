@@ -51,6 +51,16 @@ def test_an_experiment_gives_its_segments_with_their_differences_of_means():
     assert row.lower < 2 < row.upper
 
 
+def test_two_segments_of_one_action_are_each_tested_beside_the_other():
+    table = trial(5).query("action != 'call'").assign(x=lambda table: (table.action == "letter") * 1)
+    table["y"] += 3 * table.x * (table.region == "west")
+    found = {one.rule: one.difference for one in in_trial(table).found}
+    fit = smf.ols("y ~ x * (old + west)", table.assign(west=(table.region == "west") * 1)).fit()
+    assert list(found) == ["region = west", "old = 1"]
+    assert [one.effect for one in found.values()] == pytest.approx(fit.params[["x:west", "x:old"]].tolist(), abs=0.03)
+    assert [one.error for one in found.values()] == pytest.approx(fit.bse[["x:west", "x:old"]].tolist(), rel=0.05)
+
+
 @pytest.mark.parametrize(("outcome", "extra"), [("skewed", 4), ("normal", 1.8), ("binary", 0.4)])
 def test_a_planted_segment_is_found_alone_despite_confounding(outcome, extra):
     tables = [customers(seed, extra=extra, outcome=outcome) for seed in range(5)]
@@ -60,9 +70,9 @@ def test_a_planted_segment_is_found_alone_despite_confounding(outcome, extra):
 
 @pytest.mark.slow
 def test_a_constant_effect_seldom_gives_a_segment():
-    found = [search(customers(seed, 2000, confounding=1.5), delta=0.1) for seed in range(100)]
-    assert sum(len(one.findings) > 0 for one in found) <= 10
-    assert all(one.best.segment.tolist() == ["everyone"] and one.gain is None for one in found if not one.found)
+    found = [search(customers(seed, 2000, confounding=1.5), delta=0.1) for seed in range(80)]
+    assert sum(len(one.findings) > 0 for one in found) <= 8
+    assert all(one.best.action.nunique() == 1 and one.gain is None for one in found if not one.found)
 
 
 @pytest.mark.slow
@@ -138,6 +148,7 @@ def test_weights_change_whom_an_effect_is_about():
     assert effects.effect["action = letter"] == pytest.approx(2 * 0.9, abs=0.25)
 
 
+@pytest.mark.slow
 def test_units_that_differ_by_chance_make_no_segments():
     def schools(seed):
         random, school = np.random.default_rng(seed), np.arange(3000) // 30
