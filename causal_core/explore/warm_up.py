@@ -1,15 +1,14 @@
 """Have numba compile, or load from its cache, the loops that a large search or a Rademacher family needs."""
 
-from ..discovery import discover
+from ..discovery import discover, rules_only
 from ..examples.structures import Structure, simulate
 
 
 def compile_kernels() -> None:
-    rows = simulate("fork", 20_000, noise_columns=24, direct=0.2)  # enough to be counted by the compiled loop
-    searches = (
-        discover(rows, "Y", max_length=3),
-        discover(Structure("fork").counts(1000), "Y", ["X"], counts="count"),
-    )
-    for search in searches:
-        for family in ("four", "effect"):
-            search.retune(family=family, n_trials=64)
+    rows = simulate("fork", 20_000, noise_columns=24, direct=0.2)  # too large for NumPy's share of the work
+    rules_only(rows, target="Y", max_length=3)
+    discover(rows, "Y")
+    counts = Structure("fork").counts(1000)
+    for family in ("four", "effect"):
+        rules_only(rows, target="Y", max_length=1, family=family, n_trials=64)
+        rules_only(counts, target="Y", counts="count", family=family, n_trials=64)

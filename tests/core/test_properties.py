@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from causal_core import discover
+from causal_core.discovery import rules_only
 from causal_core.settings import FAMILY_NAMES
 from tests import plain, scenarios
 
@@ -111,8 +112,8 @@ def test_verdicts_stand_up_to_fishers_test_on_the_rows(seed):
     table, _ = random_table(seed)
     table = table.filter(regex="x[0-2]|y")
     table = pd.concat([table] * (1 + 3000 // len(table)))  # so many that even the Rademacher families find rules
-    result = discover(table, "y", target_value=1, min_support=1e-6, n_trials=64)
-    rules = result.rules
+    choices = {"target": "y", "target_value": 1, "min_support": 1e-6, "n_trials": 64, "cluster": False}
+    rules = rules_only(table, **choices, family="exact").rules
     a, b, c, d = np.transpose([counted_by_hand(table, rule, 1) for rule in rules.rule])
     null = stats.hypergeom(a + b + c + d, a + c, a + b)
     p_value = 2 * np.minimum(null.cdf(a), null.sf(a - 1))
@@ -121,32 +122,26 @@ def test_verdicts_stand_up_to_fishers_test_on_the_rows(seed):
     assert rules.significant[p_value * alike * 2 * 3 * 2 < 0.05].all()
     assert rules.significant.any()
     for family in CORRECTED:
-        found = result.retune(family=family).rules
+        found = rules_only(table, **choices, family=family).rules
         assert (p_value * alike / 2 <= 0.05)[found.significant].all()
         assert ((found.lower > found.null) == (a * d > b * c))[found.significant].all()
 
 
-def runs_with_a_false_rule(scenario, families, delta):
-    false = dict.fromkeys(families, 0)
-    for seed in range(RUNS):
-        table = scenario(np.random.default_rng(seed))
-        result = discover(
-            table, **scenarios.roles(table), family=families[0], n_trials=64, bound="variance", delta=delta
-        )
-        for family in families:
-            false[family] += scenarios.has_false_rule(result.retune(family=family))
-    return max(false.values())
+def runs_with_a_false_rule(scenario, **knobs):
+    tables = (scenario(np.random.default_rng(seed)) for seed in range(RUNS))
+    return sum(scenarios.has_false_rule(rules_only(table, **scenarios.roles(table), **knobs)) for table in tables)
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("family", CORRECTED)
 @pytest.mark.parametrize("scenario", scenarios.GUARANTEE)
-def test_no_family_but_the_baseline_has_false_rules_too_often(scenario):
-    assert runs_with_a_false_rule(scenario, CORRECTED, 0.05) <= MOST_FALSE
+def test_no_family_but_the_baseline_has_false_rules_too_often(scenario, family):
+    assert runs_with_a_false_rule(scenario, family=family, n_trials=64, bound="variance") <= MOST_FALSE
 
 
 @pytest.mark.slow
 def test_that_simulation_catches_a_family_that_is_too_lenient():
-    assert runs_with_a_false_rule(scenarios.real_cause, ["exact"], 0.6) > MOST_FALSE
+    assert runs_with_a_false_rule(scenarios.real_cause, family="exact", delta=0.3) > MOST_FALSE
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -9,11 +9,12 @@ from ...runtime.threads import in_parallel, slices
 RULES_PER_BLOCK = 16_000
 
 
-def difference_limits(sums: Sums, level: np.ndarray) -> np.ndarray:
-    """The lower and the upper limits, as two rows. They are NaN for a rule with no overlap."""
+def difference_limits(sums: Sums, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and the upper limits. They are NaN for a rule with no overlap."""
     arrays = sums.rate1, sums.size1, sums.rate0, sums.size0, level
     blocks = slices(len(level), RULES_PER_BLOCK)
-    return np.hstack(in_parallel(lambda part: _limits(*(values[part] for values in arrays)), blocks))
+    lower, upper = np.hstack(in_parallel(lambda part: _limits(*(values[part] for values in arrays)), blocks))
+    return lower, upper
 
 
 def _limits(

@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 
 from causal_core import discover
+from causal_core.discovery import rules_only
 from causal_core.families.exact.approximate import log_p_bounds, saddlepoint_z
 from causal_core.families.exact.interval import difference_limits, room_above
 from causal_core.families.exact.tail import log_tails, p_values
@@ -131,13 +132,12 @@ def test_a_large_search_gives_the_exact_tests_verdicts(delta):
     data = pd.DataFrame({f"c{index}": random.choice(list("abc"), 2500, p=[0.6, 0.3, 0.1]) for index in range(8)})
     z = random.integers(0, 3, len(data))
     y = random.random(len(data)) < 0.03 + 0.05 * z + 0.09 * (data.c0 == "b") + 0.1 * (data.c1 == "c")
-    result = discover(
-        data.assign(y=y, z=z), "y", data.columns, ["z"], target_value=True, max_length=3, min_support=0, delta=delta
-    )
+    roles = {"target": "y", "actionable": data.columns, "confounders": ["z"], "target_value": True}
+    result = rules_only(data.assign(y=y, z=z), **roles, max_length=3, min_support=0, delta=delta)
     rules = cached_exact_p(data, y.to_numpy(), z)
     tests = {1: 24, 2: 28 * 9, 3: 56 * 27}
     found = result.rules[result.rules.adjusted]
-    exact = found.rule.map(rules) * found.length.map(tests) * 3 * 2
+    exact = found.rule.map(rules) * found.length.map(tests) * 3
     assert len(found) > 1000
     assert found.significant.sum() > 3
     assert (found.significant == (exact <= delta)).all()

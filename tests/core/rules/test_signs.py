@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from causal_core import discover
+from causal_core.discovery import rules_only
 from causal_core.rules import bundles
 from causal_core.rules.signs import line_signs, round_key
 from causal_core.table import sources
@@ -22,7 +23,9 @@ def the_same_signs(rows, trials, seed=0):
 def test_mcera_equals_the_dense_product_over_the_whole_language(family, target, max_length, adjusted):
     data = plain.mixed_table(seed=max_length)
     roles = plain.MIXED | {"confounders": ["z"] if adjusted else []}
-    result = discover(data, target, **roles, family=family, max_length=max_length, n_trials=100, min_support=0.1)
+    result = rules_only(
+        data, target=target, **roles, family=family, max_length=max_length, n_trials=100, min_support=0.1
+    )
 
     rules = plain.language(data, roles["actionable"], roles["cuts"], max_length)
     targets = [(data[target] == value).to_numpy() for value in data[target].unique()]
@@ -39,7 +42,7 @@ def test_mcera_is_right_when_columns_share_passes(small_pieces, monkeypatch):
     random = np.random.default_rng(0)
     data = pd.DataFrame({f"c{index}": random.choice(list("abc")[: 2 + index % 2], 3000) for index in range(9)})
     y = random.random(3000) < 0.3
-    result = discover(data.assign(y=y), "y", family="ratio", max_length=3, n_trials=64)
+    result = rules_only(data.assign(y=y), target="y", family="ratio", max_length=3, n_trials=64)
 
     (functions,) = plain.sample_functions("ratio", plain.language(data, data.columns, {}, 3), [y], np.zeros(3000), 0)
     assert result.bounds[0].mcera == pytest.approx(plain.mcera(the_same_signs(3000, 64), functions))
