@@ -21,8 +21,8 @@ from .text import escape
 DELTAS = (0.0001, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 TRIALS = (1, 10, 30, 100, 300, 1000, 3000, 10_000)
 _HELP = {
-    "family": "How a rule is tested. Exact needs the fewest rows. F_R, F₄ and F_e use Rademacher averages. "
-    "The baseline promises nothing.",
+    "family": "How a rule is tested. Automatic is Exact for a yes/no target on independent rows, and Robust for a "
+    "number, repeated units or weights. F_R, F₄ and F_e use Rademacher averages. The baseline promises nothing.",
     "bound": "Which Rademacher bound sets the width: the basic one, or the one that uses the variance.",
     "delta": "The chance that even one of all the rules tried is called significant by a fluke.",
     "n_trials": "How many sets of random signs estimate the Rademacher average. More trials narrow the intervals, "
@@ -30,12 +30,8 @@ _HELP = {
     "min_support": "A rule is shown only if at least this share of the rows satisfies it, and as many do not.",
     "max_length": "The most conditions in one rule. Longer rules find more, and make each rule harder to prove.",
 }
-# Findings are the answer, so they read larger than other folds. The rules' chart takes the page's colours. Where there
-# is room, the controls stay in view while the page scrolls; their colours are those of config.toml.
+# Where there is room, the controls stay in view while the page scrolls; their colours are those of config.toml.
 _STYLE = """<style>
-[class*="st-key-finding_"] summary p { font-size: 1.05rem; }
-[class*="st-key-chart_"] .main-svg { background: none !important; }
-[class*="st-key-chart_"] :is(.cartesianlayer, .infolayer) text { fill: currentColor !important; }
 .st-key-knobs { padding: 0.4rem 0; border-bottom: 1px solid #8883; background: light-dark(#ffffff, #14171c); }
 @media (min-width: 1100px) and (min-height: 600px) {
   div:has(> .st-key-knobs) { position: sticky; top: 3.75rem; z-index: 1002; }
@@ -55,14 +51,14 @@ def heading(title: str) -> DeltaGenerator:
 
 def knobs(*, choose_method: bool = True) -> None:
     choices = workspace().choices
-    family = FAMILIES[choices["family"].replace("auto", "exact")]
+    family = FAMILIES.get(choices["family"])
     st.html(_STYLE)
     row = st.container(key="knobs", horizontal=True, gap="small")
 
     def knob(name: str, label: str, options: Sequence[Any], show: Callable[[Any], str], width: int) -> DeltaGenerator:
         for_rademacher = choose_method and name in ("bound", "n_trials")
         unused, place = (
-            for_rademacher and not family.functions,
+            for_rademacher and not (family and family.functions),
             row.container(width=width, gap=None) if for_rademacher or name == "max_length" else row,
         )
         is_slider = name in ("delta", "n_trials", "min_support")
@@ -72,17 +68,11 @@ def knobs(*, choose_method: bool = True) -> None:
         tie = bound_to(name, redraw_page if name in ("family", "max_length") else redraw_result)  # two change this row
         control(label, options, format_func=show, help=_HELP[name], disabled=unused, width=width, **tie)
         if unused:
-            place.caption(f"Not used by {family.title.split()[0]}")
+            place.caption("Not in use")
         return place
 
     if choose_method:
-        knob(
-            "family",
-            "Family",
-            ["auto", *FAMILIES],
-            lambda name: FAMILIES[name].title if name in FAMILIES else "Automatic",
-            160,
-        )
+        knob("family", "Family", ["auto", *FAMILIES], _title, 160)
         knob("bound", "Bound", BOUNDS, str, 115)
     knob("delta", "Error rate δ", DELTAS, "{:g}".format, 115)
     knob("n_trials", "Monte-Carlo trials n", TRIALS, "{:,}".format, 155)
@@ -90,3 +80,7 @@ def knobs(*, choose_method: bool = True) -> None:
     last = knob("max_length", "Rule length", range(1, MAX_LENGTH + 1), "up to {}".format, 112)
     with last, suppress(InputError):  # the search will say what is wrong
         st.caption(plural(workspace().count_rules(), "rule"))
+
+
+def _title(family: str) -> str:
+    return FAMILIES[family].title if family in FAMILIES else "Automatic"

@@ -59,7 +59,7 @@ class Workspace:
         own["remembered"] = {}
         return replace(self, **deepcopy(own), last_result=None)
 
-    def settings(self) -> Settings:
+    def settings(self, **knobs: Any) -> Settings:
         if self.choices["target"] is None:
             raise InputError("No column is the target yet. Choose one on the Data page.")
         # A column's baseline waits while it has another role.
@@ -67,7 +67,7 @@ class Workspace:
             name: level for name, level in self.choices["baseline"].items() if name in self.choices["actionable"]
         }
         chosen: dict[str, Any] = self.choices | {"baseline": baseline, "graph": self.graph.strip() and self.graph}
-        return Settings(**chosen)
+        return Settings(**chosen | knobs)
 
     def analysis(self) -> Analysis:
         return Analysis(self.settings(), self.upload.options if self.upload else ReadOptions(), self.graph)
@@ -87,22 +87,22 @@ class Workspace:
             name for name in self.dataset.frame.columns if name not in (self.choices["counts"], self.choices["weights"])
         ]
 
-    def codebook(self) -> Codebook:
-        settings = self.settings()
+    def codebook(self, **knobs: Any) -> Codebook:
+        settings = self.settings(**knobs)
         return self.remember("codebook", _roles(settings), lambda: make_codebook(self.dataset.frame, settings))
 
     def count_rules(self) -> int:
         found = self.codebook()
         return count_rules(found, self.choices["max_length"], bool(found.confounders))
 
-    def result(self) -> Result:
-        """The result for the current choices, redoing only what changed since the last one."""
-        settings, last = self.settings(), self.last_result
+    def result(self, **knobs: Any) -> Result:
+        """The result for the current choices, or with these knobs, redoing only what changed since the last one."""
+        settings, last = self.settings(**knobs), self.last_result
         self.check_graph()
         with progress_bar():
             if last is None or _roles(last.settings) != _roles(settings):
                 self.last_result = last = None  # free it before its successor is built
-                last = run(self.codebook(), settings)
+                last = run(self.codebook(**knobs), settings)
             elif last.settings != settings:
                 last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from causal_core.explore.compare import compare
-from causal_core.report import charts, sentences
+from causal_core.report import charts, evidence, sentences
 from causal_core.report.ranking import Ranking
 from causal_ui.knobs import heading, knobs
 from causal_ui.state import workspace
@@ -25,7 +25,7 @@ comparison = space.remember("comparison", result.settings, lambda: compare(resul
 answer = st.container()
 rule = st.selectbox("Rule, from the strongest", rows["rule"].unique(), width=480)
 chosen = comparison.rules[comparison.rules["rule"] == rule]
-answer.markdown(f"#### {sentences.agreement(result, chosen, code)}", anchors=False)
+answer.markdown(f"#### {evidence.agreement(result, chosen, code)}", anchors=False)
 st.plotly_chart(charts.methods_chart(result, chosen), config=charts.CONFIG, alt="The rule's interval under each method")
 st.caption(
     "F_R and F_e have scales of their own. Here each one's distance from its null expectation is converted to points, "

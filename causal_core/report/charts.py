@@ -8,8 +8,10 @@ import plotly.graph_objects as go
 
 from ..result.answer import Answer
 from ..result.detail import Detail
-from .sentences import outcome
-from .style import BLUE, GREY, SIDES, plain
+from .phrases import measure, outcome
+from .scale import Scale, widest_effect
+from .style import BLUE, GREY, SIDES, plain, shortened
+from .tables import verdicts
 
 MOST_STRATA = 20
 # The camera button saves the chart as an image, in the browser.
@@ -21,37 +23,45 @@ CONFIG = {
 }
 
 
-def verdicts(rows: pd.DataFrame) -> np.ndarray:
-    return np.select([rows["significant"], rows["overlap"] == 0], ["significant", "untestable"], "not significant")
+def how_to_read(result: Answer) -> str:
+    differ = ", with no other lever held fixed, so its numbers can differ from the findings'" * (
+        result.language.size > 2
+    )
+    return (
+        f"This chart compares each rule with all other rows{differ}. "
+        "A rule is significant when its interval misses the grey mark."
+    )
 
 
-def interval_chart(result: Answer, rows: pd.DataFrame, layout: dict[str, Any] | None = None) -> go.Figure:
-    """Some rows of `Result.rules`, all for one target value, on the family's own scale. `layout` adds to Plotly's."""
-    family, target = result.family, _target(result, rows)
+def interval_chart(result: Answer, rows: pd.DataFrame) -> go.Figure:
+    """Some rows of `Result.rules`, all for one target value, on the family's own scale."""
+    family, names = result.family, [column.name for column in result.language.columns]
+    rules = rows["rule"].map(lambda rule: shortened(rule, names))
     if family.in_points:
-        return _intervals(rows, rows["rule"], 100, f"Change in the chance of<br>{target}, in points", layout)
-    return _intervals(rows, rows["rule"], 1, f"{family.title} for {target}:<br>{family.statistic}", layout)
+        return _intervals(rows, rules, Scale.of(result).factor, _gap_title(result, rows))
+    return _intervals(rows, rules, 1, f"{family.title} for {_target(result, rows)}:<br>{family.statistic}")
 
 
 def methods_chart(result: Answer, rows: pd.DataFrame) -> go.Figure:
     """One rule under each method. An interval that runs past any possible effect is cut at the edge."""
-    cut = rows.assign(lower=rows["lower"].clip(lower=-1), upper=rows["upper"].clip(upper=1))
-    return _intervals(cut, rows["method"], 100, f"Change in the chance of<br>{_target(result, rows)}, in points")
+    widest = widest_effect(result)
+    cut = rows.assign(lower=rows["lower"].clip(lower=-widest), upper=rows["upper"].clip(upper=widest))
+    return _intervals(cut, rows["method"], Scale.of(result).factor, _gap_title(result, rows))
+
+
+def _gap_title(result: Answer, rows: pd.DataFrame) -> str:
+    unit = "" if result.target.numeric else ", in points"
+    return f"Gap to all other rows in the {measure(result)}<br>of {_target(result, rows)}{unit}"
 
 
 def _target(result: Answer, rows: pd.DataFrame) -> str:
     return plain(outcome(result, rows["target_value"].iloc[0]), 40, 1) if len(rows) else "the target"
 
 
-def _intervals(
-    rows: pd.DataFrame, names: pd.Series, unit: float, title: str, more_layout: dict[str, Any] | None = None
-) -> go.Figure:
-    """Each name stands above its intervals, so that long rules fit on a phone. Distances down the chart are pixels.
-
-    The margins are fixed and the traces few, because Plotly draws everything again for each margin that it has to fit.
-    """
-    line, labels = pd.factorize(names)
-    texts = [plain(name, 80, 2) for name in labels]
+def _intervals(rows: pd.DataFrame, names: pd.Series, unit: float, title: str) -> go.Figure:
+    """Each name stands above its intervals, so that long rules fit on a phone. Distances down the chart are pixels."""
+    line, _ = pd.factorize(rows.get("method", rows["rule"]))  # two names may read the same once shortened
+    texts = [plain(name, 80, 2) for name in names.groupby(line).first()]
     adjusted, verdict = rows["adjusted"].to_numpy(), verdicts(rows)
     text_heights = np.array([16 * text.count("<br>") + 22 for text in texts], int)
     ends = np.cumsum(text_heights + (44 if adjusted.any() else 26))
@@ -92,7 +102,7 @@ def _intervals(
                 )
         symbols = [symbol if said == "significant" else f"{symbol}-open" for said in verdict[own]]
         hover = [
-            f"{name}: {statistic[at]:.3g} ({lower[at]:.3g} to {upper[at]:.3g}), {verdict[at]}"
+            f"{name}: {_short(statistic[at])} ({_short(lower[at])} to {_short(upper[at])}), {verdict[at]}"
             for at in np.flatnonzero(own)
         ]
         dots = {
@@ -128,6 +138,7 @@ def _intervals(
             "ticks": "outside",
             "tickcolor": GREY,
             "exponentformat": "e",
+            "minexponent": 6,
         },
         "yaxis": still
         | {
@@ -140,7 +151,11 @@ def _intervals(
         },
         "shapes": [_band(top, end) for top, end in zip(tops[::2].tolist(), ends[::2].tolist(), strict=True)],
     }
-    return go.Figure({"data": traces, "layout": layout | (more_layout or {})}, _validate=False)
+    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+
+
+def _short(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
 def _trace(mode: str, **options: Any) -> dict[str, Any]:
@@ -170,18 +185,18 @@ def _small(figure: go.Figure, title: str, height: int) -> go.Figure:
     )
 
 
-def strata_chart(found: Detail) -> go.Figure:
+def strata_chart(found: Detail, scale: Scale) -> go.Figure:
     """The effect in each stratum, or in the weightiest of many. A marker's area is its stratum's weight."""
     strata = found.strata.dropna().nlargest(MOST_STRATA, "weight").sort_index()
     sizes = 5 + 17 * np.sqrt(strata["weight"] / strata["weight"].max())
     hover = [
-        f"{effect:+.1%} with {weight:.0%} of the weight"
+        f"{scale.gap(effect)} with {weight:.0%} of the weight"
         for effect, weight in zip(strata["effect"], strata["weight"], strict=True)
     ]
     lines = list(range(len(strata)))
     figure = go.Figure(
         go.Scatter(
-            x=100 * strata["effect"],
+            x=scale.factor * strata["effect"],
             y=lines,
             mode="markers",
             marker={"size": sizes, "color": BLUE},
@@ -191,7 +206,7 @@ def strata_chart(found: Detail) -> go.Figure:
     )
     figure.add_vline(x=0, line={"color": GREY, "width": 2})
     figure.add_vline(
-        x=100 * found.observed,
+        x=scale.factor * found.observed,
         line={"color": BLUE, "dash": "dash"},
         annotation={"text": "all strata", "yanchor": "bottom"},
         annotation_position="top",
@@ -202,21 +217,21 @@ def strata_chart(found: Detail) -> go.Figure:
         range=[len(lines) - 0.4, -0.6],
         zeroline=False,
     )
-    return _small(figure, "Effect in points", 120 + 28 * len(lines))
+    return _small(figure, "Gap" if scale.numeric else "Gap in points", 120 + 28 * len(lines))
 
 
-def null_chart(found: Detail) -> go.Figure:
+def null_chart(found: Detail, scale: Scale) -> go.Figure:
     shown = found.null_distribution.iloc[:: len(found.null_distribution) // 200 + 1]
     figure = go.Figure(
         go.Bar(
-            x=100 * shown["difference"],
+            x=scale.factor * shown["difference"],
             y=shown["chance"],
             marker={"color": GREY, "line": {"width": 0}},
             hoverinfo="skip",
         )
     )
     figure.add_scatter(
-        x=[100 * found.observed],
+        x=[scale.factor * found.observed],
         y=[0],
         mode="markers",
         marker={"color": BLUE, "size": 11},
@@ -224,22 +239,26 @@ def null_chart(found: Detail) -> go.Figure:
         cliponaxis=False,
     )
     figure.add_vline(
-        x=100 * found.observed,
+        x=scale.factor * found.observed,
         line={"color": BLUE, "width": 3},
         annotation={"text": "observed", "yanchor": "bottom"},
         annotation_position="top",
     )
-    return _small(figure.update_yaxes(visible=False), "Risk difference with no link, in points", 240)
+    return _small(figure.update_yaxes(visible=False), "The gap with no link" + ", in points" * (not scale.numeric), 240)
 
 
-def width_chart(found: Detail) -> go.Figure:
-    sizes = [100 * part for part in found.width.values()]
+def width_chart(found: Detail, scale: Scale) -> go.Figure:
+    sizes = [scale.factor * part for part in found.width.values()]
     bars = go.Bar(
         x=sizes,
         y=[plain(name, 20) for name in found.width],
         orientation="h",
         marker_color=BLUE,
-        text=[f"{size:.2g}" for size in sizes],
+        text=list(map(_short, sizes)),
         hoverinfo="skip",
     )
-    return _small(go.Figure(bars).update_yaxes(autorange="reversed"), "Points on each side", 110 + 42 * len(sizes))
+    return _small(
+        go.Figure(bars).update_yaxes(autorange="reversed"),
+        "On each side" + ", in points" * (not scale.numeric),
+        110 + 42 * len(sizes),
+    )

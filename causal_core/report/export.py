@@ -9,7 +9,7 @@ from ..limits import refuse_above
 from ..result.answer import Answer
 from ..runtime.threads import slices
 from ..table.values import label
-from .sentences import guarantee
+from .guarantee import guarantee
 
 EXCEL_ROWS = 1_048_575
 

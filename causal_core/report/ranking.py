@@ -1,14 +1,15 @@
 """The rules of one target value, strongest first."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from ..result.answer import Answer
+from ..result.rule_list import UNEXPLAINED, RuleList
+from .query import search
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,33 @@ class Ranking:
 
     @staticmethod
     def leading_value(result: Answer) -> Any:
-        return result.found[0].target_value if result.found else result.levers[-1].target_value
+        target = result.target
+        return (
+            result.found[0].target_value
+            if result.found
+            else target.values[target.value_for_effects(target.outcomes[-1])]
+        )
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def where(self, *, words: str = "", significant: bool = False) -> "Ranking":
-        rules, places = self.result.lists[self.lists[-1]], self.places
+    def where(self, *, words: str = "", significant: bool = False, explained_by: Sequence[int] = ()) -> "Ranking":
+        """The very rule that the words spell comes first. `explained_by` are positions among the findings."""
+        rules, places, strength = self.result.lists[self.lists[-1]], self.places, self.strength
         if significant:
             places = places[rules.estimates.significant[places]]
-        for word in re.findall(r"[<>]=?|[^\s&<>=]+", words):
-            matches = pc.match_substring(self.result.language.texts, word, ignore_case=True)
-            places = places[matches.to_numpy(zero_copy_only=False)[rules.rules[places]]]
-        return replace(self, places=places)
+        if explained_by:
+            places = places[np.isin(rules.explained_by[places], explained_by)]
+        if words.strip():
+            matches = search(self.result.language, words)
+            places = places[matches.found[rules.rules[places]]]
+            strength = np.where(matches.exact[rules.rules], np.inf, strength)
+        return replace(self, places=places, strength=strength)
+
+    def unexplained(self) -> "Ranking":
+        return replace(
+            self, places=self.places[_unexplained(self.result, self.result.lists[self.lists[-1]])[self.places]]
+        )
 
     def sorted_by(self, column: str, *, descending: bool) -> "Ranking":
         places, strength = self._strongest(len(self)), np.zeros_like(self.strength)
@@ -78,17 +93,18 @@ class Ranking:
         return places[:, None] * len(self.result.lists) + self.lists
 
 
-def explained(result: Answer, finding: int, most: int) -> tuple[int, pd.DataFrame]:
-    """How many rules the finding at this position explains, for its target value, and the strongest of them."""
-    value = result.target.values.index(result.found[finding].target_value)
-    index = max(at for at, one in enumerate(result.lists) if one.value == value)
-    rules = result.lists[index]
-    places = np.flatnonzero(rules.explained_by == finding)
-    strongest = places[np.argsort(-np.abs(rules.effect / rules.error)[places])[:most]]
-    return len(places), result.rows_at(strongest * len(result.lists) + index)
-
-
 def count_significant(result: Answer, *, adjusted: bool) -> int:
     """Rules, however many target values each is significant for."""
     found = [rules.estimates.significant for rules in result.lists if rules.adjusted == adjusted]
     return int(np.any(found, axis=0).sum())
+
+
+def count_unexplained(result: Answer) -> int:
+    found = [_unexplained(result, rules) for rules in result.lists if rules.adjusted == result.adjusted]
+    return int(np.any(found, axis=0).sum())
+
+
+def _unexplained(result: Answer, rules: RuleList) -> np.ndarray:
+    """Which rules are significant, are no finding, and are explained by none."""
+    themselves = [result.language.find(one.effect.rule) for one in result.found]
+    return rules.estimates.significant & (rules.explained_by == UNEXPLAINED) & ~np.isin(rules.rules, themselves)

@@ -1,52 +1,124 @@
-"""A result as HTML: a short summary for notebooks, and a report in one file that opens offline."""
+"""A result as HTML: a summary for notebooks, and a report in one file that opens offline and prints on A4."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 
 import pandas as pd
 
+from ..errors import Caution
 from ..result.answer import Answer
 from ..table.values import label
-from . import charts, sentences
+from ..wording import listing, plural
+from . import charts, phrases, pictures, sentences, tables
+from .cards import Card, cards, footing, paragraphs
+from .guarantee import guarantee, is_void
 from .ranking import Ranking
 from .saved import Analysis
 
-RULES_IN_CHART, RULES_IN_TABLE, FINDINGS_IN_DETAIL, VALUES_IN_CHARTS = 15, 100, 20, 6
+CARDS_IN_SUMMARY, RULES_IN_CHART, RULES_IN_TABLE, VALUES_IN_CHARTS = 8, 10, 100, 6
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: white; }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-code { background: #eef2f8; padding: 0.1em 0.3em; border-radius: 4px; unicode-bidi: isolate; overflow-wrap: anywhere; }
-pre { background: #f5f7fa; padding: 1rem; overflow-x: auto; }
-h2 { margin-top: 2.2rem; } li { margin: 0.3em 0; } .lead { font-size: 1.2rem; } .table { overflow-x: auto; }
-table { border-collapse: collapse; font-size: 0.85rem; }
-th, td { padding: 0.25em 0.7em; border-bottom: 1px solid #d8dde6; text-align: left; }
+@page { size: A4; margin: 16mm 14mm; }
+body { font: 16px/1.45 system-ui, sans-serif; color: #1d2430; background: white; overflow-wrap: break-word; }
+body { max-width: 60rem; margin: 1.5rem auto; padding: 0 1rem; }
+code { font: inherit; color: #17447f; font-weight: 600; unicode-bidi: isolate; overflow-wrap: anywhere; }
+pre { background: #f5f7fa; padding: 1rem; white-space: pre-wrap; font-size: 0.85rem; }
+h1 { font-size: 1.7rem; margin: 0; } h2 { font-size: 1.3rem; margin: 1.6rem 0 0.5rem; }
+h3 { font-size: 1.05rem; margin: 1.4rem 0 0.3rem; } h2, h3, summary { break-after: avoid; }
+p, ul { margin: 0.4rem 0; } li { margin: 0.2em 0; } .lead { font-size: 1.2rem; margin: 1rem 0; }
+.small { font-size: 0.9rem; color: #4a5361; } .caution { border-left: 4px solid #d9770f; padding-left: 0.7rem; }
+.card { border: 1px solid #d8dde6; border-radius: 8px; padding: 0.7rem 1rem; margin: 0.7rem 0; }
+.card h3 { margin-top: 0; } .card .pictures { margin: 0.6rem 0; } .card, .chart, tr, pre { break-inside: avoid; }
+.method { border-top: 2px solid #d8dde6; margin-top: 2.5rem; } .chart { max-width: 680px; }
+.table { overflow-x: auto; } table { border-collapse: collapse; font-size: 0.82rem; }
+th, td { padding: 0.25em 0.55em; border-bottom: 1px solid #d8dde6; text-align: left; }
+td:nth-child(-n + 2), td:last-child { overflow-wrap: anywhere; min-width: 4em; }
+@media print {
+  html { font-size: 13px; } body { font-size: 1rem; margin: 0; padding: 0; }
+  .method { break-before: page; border: 0; margin: 0; } .modebar-container, details:not([open]) { display: none; }
+}
 """
 # Whatever the data hold, the page can load nothing from anywhere.
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+_SETTINGS = {
+    "target": "Target",
+    "target_value": "Target value",
+    "actionable": "Actionable columns",
+    "confounders": "Confounders",
+    "counts": "Counts",
+    "weights": "Sampling weights",
+    "cuts": "Cut points",
+    "nominal": "Numbers treated as names",
+    "orders": "Order",
+    "baseline": "Baseline",
+    "hold_others": "Other levers held fixed",
+    "randomized": "Assigned at random",
+    "delta": "Error rate δ",
+    "max_length": "Rule length",
+}
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     return f"<code>{escape(text)}</code>"
 
 
-def _items(items: Iterable[str]) -> str:
-    return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>"
+def items(parts: Iterable[str]) -> str:
+    listed = "".join(f"<li>{part}</li>" for part in parts)
+    return listed and f"<ul>{listed}</ul>"
 
 
-def _table(rows: pd.DataFrame) -> str:
-    return f'<div class="table">{rows.to_html(index=False, border=0, na_rep="", float_format="{:.3g}".format)}</div>'
+def table(rows: pd.DataFrame) -> str:
+    with pd.option_context("display.max_colwidth", None):
+        return f'<div class="table">{rows.to_html(index=False, border=0)}</div>'
+
+
+def chart(figure: object) -> str:
+    import plotly.io
+
+    drawn = plotly.io.to_html(figure, config=charts.CONFIG, include_plotlyjs=False, full_html=False, validate=False)
+    return f'<div class="chart">{drawn}</div>'
+
+
+def _paragraph(text: str, kind: str = "") -> str:
+    return text and f'<p class="{kind}">{text}</p>'
+
+
+def _card(result: Answer, card: Card) -> str:
+    is_headline = len(result.found) == 1
+    said = [
+        _paragraph("" if is_headline else claim) + _paragraph(remarks, "" if is_headline else "small")
+        for claim, remarks in paragraphs(result, card, code)
+    ]
+    title = "" if is_headline else f"<h3>{escape(card.title)}</h3>"
+    below = _paragraph(footing(result, card, code), "small")
+    return f'<section class="card">{title}{"".join(said)}{pictures.pictures(result, card)}{below}</section>'
 
 
 def _answer(result: Answer) -> str:
-    return f'<p class="lead">{sentences.headline(result, _code)}</p>{_items(sentences.story(result, _code))}'
+    cautions = [escape(note) for note in result.notes if isinstance(note, Caution)]
+    everything = cards(result)
+    more = everything[CARDS_IN_SUMMARY:]
+    return "".join(
+        [
+            _paragraph(sentences.headline(result, code), "lead"),
+            *(_paragraph(text, "caution") for text in [*guarantee(result, code)[: is_void(result)], *cautions]),
+            *(_card(result, card) for card in everything[:CARDS_IN_SUMMARY]),
+            items(
+                f"{' '.join(map(' '.join, paragraphs(result, one, code)))} {footing(result, one, code)}" for one in more
+            ),
+            items([*sentences.other_levers(result, code), *sentences.why_nothing(result, code)]),
+        ]
+    )
 
 
 def summary_html(result: Answer) -> str:
-    promise = " ".join(sentences.guarantee(result, _code))
-    strongest = _table(Ranking.of(result).rows(slice(5)).loc[:, :"significant"])
-    notes = _items(map(escape, result.notes))
+    small_print = _paragraph(" ".join(guarantee(result, code))) + items(map(escape, _plain_notes(result)))
+    body = f"<style>{pictures.STYLE}</style>{_answer(result)}{small_print}"
     # The classes keep notebooks from reading a dollar sign as the start of a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{_answer(result)}{strongest}<p>{promise}</p>{notes}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _plain_notes(result: Answer) -> list[str]:
+    return [note for note in result.notes if not isinstance(note, Caution)]
 
 
 def report(
@@ -56,57 +128,92 @@ def report(
     analysis: Analysis | None = None,
     file: str = "data.csv",
     remarks: Sequence[str] = (),
+    for_whom: Sequence[str] = (),
 ) -> str:
-    """`remarks` are plain sentences about the data or the adjustment, such as a causal graph's verdict."""
+    """`remarks` are plain sentences about the data or the adjustment, such as a causal graph's verdict.
+
+    `for_whom` are parts of HTML, which follow the findings under that heading.
+    """
     from plotly.offline import get_plotlyjs
 
-    analysis = analysis or Analysis(result.settings)
-    heading = escape(f"Causal rules: {title}" if title else "Causal rules")
-    unused = () if result.bounds else ("bound", "n_trials", "seed")
-    settings = pd.DataFrame(
-        [(name, _setting(value)) for name, value in vars(result.settings).items() if name not in unused],
-        columns=["setting", "value"],
-    )
+    name = escape(f"Causal rules: {title}" if title else "Causal rules")
+    notes = items(map(escape, [*remarks, *_plain_notes(result)]))
     parts = [
-        f"<h1>{heading}</h1><p>{result.rows:,} rows. {result.family.title} family: "
-        f"{escape(result.family.statistic)}.</p>",
+        _question(result, title),
         _answer(result),
-        f"<p>{sentences.guarantee(result)[-1]} A point is a percentage point.</p>",
+        f"<h2>For whom</h2>{''.join(for_whom)}" * bool(for_whom),
+        f"<h2>What it rests on</h2>{items(_in_plain_words(result))}",
+        '<div class="method"><h2>Method and tables</h2></div>',
+        f"<h3>The guarantee</h3>{_paragraph(' '.join(guarantee(result, code)))}",
+        f"<h3>Notes on the data and the adjustment</h3>{notes}" * bool(notes),
+        *_effects(result),
         *_rules(result),
-        "<h2>The guarantee and its "
-        f"assumptions</h2>{_items([*sentences.guarantee(result, _code), *map(escape, remarks)])}",
-        f"<h2>Notes</h2>{_items(map(escape, result.notes))}" if result.notes else "",
-        f"<h2>Settings</h2>{_table(settings[settings['value'] != ''])}",
-        f"<h2>To reproduce it</h2><pre>{escape(analysis.python(file))}</pre>",
+        f"<h3>Settings</h3>{table(_settings(result))}",
+        f"<h3>To reproduce it</h3><pre>{escape((analysis or Analysis(result.settings)).python(file))}</pre>",
     ]
     return (
-        '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta '
-        f'http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        '<meta name="viewport" content="width=device-width, '
-        f'initial-scale=1"><title>{heading}</title><style>{_STYLE}</style>'
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{name}</title><style>{_STYLE}{pictures.STYLE}</style>"
         f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
     )
 
 
-def _setting(value: object) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {_setting(items)}" for name, items in value.items())
-    return ", ".join(map(label, value)) if isinstance(value, tuple) else "" if value is None else label(value)
+def _question(result: Answer, title: str) -> str:
+    levers, target = [column.name for column in result.language.columns], code(str(result.settings.target))
+    question = f"Does {code(str(levers[0]))} change {target}?" if len(levers) == 1 else f"What changes {target}?"
+    about = [f"{escape(title)}."] * bool(title)
+    about += [plural(result.rows, "row") + (f" from {phrases.units(result, code)}." if result.units else ".")]
+    about += [f"The levers, or things that could be changed, are {listing(levers, code, 10)}."] * (len(levers) > 1)
+    return f"<h1>{question}</h1>{_paragraph(' '.join(about), 'small')}"
 
 
-def _figure(draw: Callable[..., object], *arguments: object) -> str:
-    import plotly.io
+def _in_plain_words(result: Answer) -> Iterator[str]:
+    if result.adjusted:
+        yield f"Like is compared with like: rows that are similar in {listing(result.confounders, code, 12)}."
+    yield guarantee(result, code)[-1]
+    if result.family.corrected:
+        yield (
+            f"The chance that any finding is a fluke is held to about {100 * result.settings.delta:.10g}%, however "
+            "many things were tried. An interval holds the sizes that fit the data."
+        )
+    yield "No clear effect does not mean no effect: one may be too small for these rows to show."
+    if not result.target.numeric:
+        yield "A point is a percentage point: from 10% to 15% is 5 points."
 
-    figure = draw(*arguments)
-    return plotly.io.to_html(figure, config=charts.CONFIG, include_plotlyjs=False, full_html=False, validate=False)
+
+def _effects(result: Answer) -> Iterator[str]:
+    if len(effects := tables.effects_table(result)):
+        yield f"<h3>Each level against its baseline</h3>{table(effects)}"
 
 
-def _rules(result: Answer) -> Iterable[str]:
+def _rules(result: Answer) -> Iterator[str]:
     many = len(result.target.outcomes) > 1
     for value in (many and result.findings["target_value"].unique().tolist()[:VALUES_IN_CHARTS]) or [None]:
         if len(ranking := Ranking.of(result, value)):
-            yield f"<h2>The strongest rules for {_code(sentences.outcome(result, ranking.value))}</h2>"
-            yield "<p>A rule is significant when its interval misses the grey mark: what is expected with no link.</p>"
-            yield _figure(charts.interval_chart, result, ranking.rows(slice(RULES_IN_CHART)))
-            shown = f"{min(len(ranking), RULES_IN_TABLE)} of {len(ranking):,} rules as a table"
-            yield f"<details><summary>{shown}</summary>{_table(ranking.rows(slice(RULES_IN_TABLE)))}</details>"
+            yield f"<h3>The strongest rules for {code(phrases.outcome(result, ranking.value))}</h3>"
+            yield _paragraph(charts.how_to_read(result), "small")
+            yield chart(charts.interval_chart(result, ranking.rows(slice(RULES_IN_CHART))))
+            shown = f"{min(len(ranking), RULES_IN_TABLE)} of {plural(len(ranking), 'rule')} as a table"
+            rows = tables.rules_table(result, ranking.rows(slice(RULES_IN_TABLE)))
+            yield f"<details><summary>{shown}</summary>{table(rows)}</details>"
+
+
+def _settings(result: Answer) -> pd.DataFrame:
+    settings = result.settings
+    shown = {title: getattr(settings, name) for name, title in _SETTINGS.items()}
+    shown["Minimum support"] = f"{100 * settings.min_support:g}%"
+    shown["Family"] = f"{result.family.title}: {result.family.statistic}"
+    if result.bounds:
+        shown |= {"Bound": settings.bound, "Monte-Carlo trials n": settings.n_trials, "Seed": settings.seed}
+    lines = [(title, text) for title, value in shown.items() if (text := _setting(value))]
+    return pd.DataFrame(lines, columns=["setting", "value"])
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name}: {_setting(one)}" for name, one in value.items())
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(map(label, value)) if isinstance(value, tuple) else "" if value is None else label(value)

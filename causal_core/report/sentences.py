@@ -1,199 +1,212 @@
-"""A result in plain sentences. `quote` marks up the user's own words for wherever the sentence will be shown."""
+"""A whole answer in plain sentences: the headline, the levers that are no findings, and what to do about nothing."""
 
-from typing import Any
+import math
+import sys
+import textwrap
 
 import numpy as np
-import pandas as pd
+from scipy.special import ndtri
 
+from ..errors import Caution
 from ..result.answer import Answer
-from ..result.detail import Detail
-from ..table.values import label
+from ..result.effects import Effect, Lever, Standing
 from ..wording import Quote, listing, plural
-from .ranking import Ranking, count_significant
+from . import phrases
+from .cards import cards, claim, curve, footing, is_blank, paragraphs, untestable_levels
+from .guarantee import guarantee
+from .ranking import Ranking, count_significant, count_unexplained
+from .scale import Scale, widest_effect
 
 Z_FOR_80_PERCENT_POWER = 0.8416
-
-
-def points(difference: float, sign: str = "+") -> str:
-    """A difference of rates in percentage points. A limit that is not 0 never reads as 0."""
-    size = abs(difference) * 100
-    if 0 < size <= 0.01 and sign:
-        return "just above 0" if difference > 0 else "just below 0"
-    return f"{difference * 100:{sign}.{2 if size < 0.1 else 1}f}".replace("-", "−") if size else "0"
-
-
-def outcome(result: Answer, value: Any) -> str:
-    sign = " " if result.target.coding.ordered else " = "
-    return f"{result.settings.target}{sign}{label(value)}"
-
-
-def adjustment(result: Answer, quote: Quote) -> str:
-    return f"after adjusting for {listing(result.confounders, quote)}" if result.adjusted else "with no adjustment"
-
-
-def _interval(result: Answer, row: pd.Series, scaled: pd.Series) -> str:
-    if result.family.in_points:
-        return f"interval {points(scaled['lower'])} to {points(scaled['upper'])}"
-    numbers = f"{row['statistic']:.3g}, interval {row['lower']:.3g} to {row['upper']:.3g}, against {row['null']:.3g}"
-    return f"{result.family.title} is {numbers} with no link".replace(" -", " −")
-
-
-def _claim(result: Answer, row: pd.Series, scaled: pd.Series, quote: Quote) -> str:
-    """Of a significant rule. The verb gives the direction, so the size and its limits carry no sign."""
-    limits = sorted([abs(scaled["lower"]), abs(scaled["upper"])])
-    interval = f"interval {points(limits[0])} to {points(limits[1])}".replace("+", "")
-    interval = interval if result.family.in_points else _interval(result, row, scaled)
-    verb, about = "raises" if scaled["statistic"] > 0 else "lowers", "" if result.family.in_points else "about "
-    target, size = quote(outcome(result, row["target_value"])), points(abs(scaled["statistic"]), "")
-    if not result.adjusted:
-        verb = "goes with a higher" if scaled["statistic"] > 0 else "goes with a lower"
-        return f"{quote(row['rule'])} {verb} chance of {target}, by {about}{size} points ({interval})"
-    return f"{quote(row['rule'])} {verb} the chance of {target} by {about}{size} points ({interval})"
-
-
-def findings(result: Answer, quote: Quote = str) -> list[str]:
-    """A sentence for each finding, and a second where adjusting reverses it."""
-    sentences = []
-    for one in result.found:
-        effect, crude = one.effect, one.unadjusted
-        verb = ("raises" if effect.effect > 0 else "lowers") if one.held.confounders else "goes with a change in"
-        sentence = (
-            f"{quote(effect.rule)} {verb} the chance of {quote(outcome(result, one.target_value))} by "
-            f"{points(abs(effect.effect), '')} points (interval {points(effect.lower)} to {points(effect.upper)}), "
-            f"against {quote(effect.compared_with)}, {adjustment(result, quote)}."
-        )
-        if crude.significant and crude.effect * effect.effect < 0:
-            sentence += f" That is a reversal: unadjusted, the gap is {points(crude.effect)} points."
-        sentences.append(sentence)
-    return sentences
+LEVERS_WITH_NUMBERS = 6
+_STANDINGS: tuple[Standing, ...] = ("finding", "folded", "unconfirmed", "entangled", "unclear")
+_ASCII = str.maketrans({"−": "-", "₄": "4"})
 
 
 def headline(result: Answer, quote: Quote = str) -> str:
+    """With a single finding, it is that finding's own claim."""
+    said = [_verdict(result, quote)]
+    if result.target.coding.ordered and not result.target.numeric:
+        cuts = listing(result.target.coding.labels)
+        said.append(f"{quote(str(result.settings.target))} is split at {cuts}.")
+    if unexplained := count_unexplained(result):
+        total = plural(count_significant(result, adjusted=result.adjusted), "significant rule")
+        said.append(f"Of {total}, {unexplained:,} {'stays' if unexplained == 1 else 'stay'} unexplained.")
+    return " ".join(said)
+
+
+def _verdict(result: Answer, quote: Quote) -> str:
+    levers, adjustment = _by_standing(result), phrases.adjustment(result, quote)
+    values = {one.target_value for one in result.found or result.levers}
+    target = quote(phrases.outcome(result, *values) if len(values) == 1 else str(result.settings.target))
+    if len(result.found) == 1:
+        return claim(result, result.found[0], quote)
+    if result.found:
+        return f"{len(result.found)} findings stand out for {target}, {adjustment}."
+    if has_too_few_units(result):
+        return f"Nothing can be concluded from only {phrases.units(result, quote)}: they are too few."
+    if linked := _the_whole_answer(result):
+        return _entangled(linked, quote, f" on {target}")
     if not result.size:
         return "No rule has enough rows on both sides to be tested. Lower the minimum support."
     count = len(result.lists[0].rules)
     tested = plural(count, "rule") + " with enough support" * (count < result.language.size)
-    if result.findings.empty:
-        return f"None of the {tested} is significant {adjustment(result, quote)}."
-    if len(result.findings) == 1:
-        return findings(result, quote)[0]
-    significant = count_significant(result, adjusted=result.adjusted)
+    none = "" if count_unexplained(result) else f" None of the {tested} is significant."
+    if levers["unconfirmed"]:
+        return f"{result.family.title} confirms no effect on {target}, {adjustment}.{none}"
+    lone = result.language.columns[0].name if len(result.language.columns) == 1 else None
+    who = "No lever has a" if lone is None else f"{quote(str(lone))} has no"
+    return f"{who} clear effect on {target}, {adjustment}.{none}"
+
+
+def has_too_few_units(result: Answer) -> bool:
+    """However well the units agree, their statistic is at most the root of their number."""
+    tests = min((one.tests for lever in result.levers for one in lever.effects), default=1)
+    return result.units is not None and result.units.size <= ndtri(result.settings.delta / tests / 2) ** 2 + 1
+
+
+def _by_standing(result: Answer) -> dict[Standing, list[Lever]]:
+    """Each lever once, by the most that can be said of it for any target value."""
+    best = {one.name: one for one in sorted(result.levers, key=lambda one: -_STANDINGS.index(one.standing))}
+    ordered = [best[name] for name in dict.fromkeys(one.name for one in result.levers)]
+    return {standing: [one for one in ordered if one.standing == standing] for standing in _STANDINGS}
+
+
+def _the_whole_answer(result: Answer) -> list[Lever]:
+    """The entangled levers, if there is no more to say than that."""
+    levers = _by_standing(result)
+    if result.found or levers["unconfirmed"]:
+        return []
+    return [one for one in levers["entangled"] if one.linked or not levers["unclear"]]
+
+
+def _entangled(levers: list[Lever], quote: Quote, target: str = "") -> str:
+    names = [one.name for one in levers]
+    blame = [name for name in dict.fromkeys(name for one in levers for name in one.blame) if name not in names]
+    others = [*map(quote, map(str, blame))] + ["each other"] * any(set(one.blame) & set(names) for one in levers)
+    effects = "effect" if len(levers) == 1 else "effects"
     return (
-        f"{len(result.findings)} findings stand out {adjustment(result, quote)}. "
-        f"They account for the {significant:,} significant ones among {tested}."
+        f"The {effects} of {listing(names, quote)}{target} cannot be told apart from {listing(others) or 'the rest'}."
     )
+
+
+def other_levers(result: Answer, quote: Quote = str) -> list[str]:
+    """The levers that have no card, briefly."""
+    levers, said = _by_standing(result), []
+
+    def names(some: list[Lever]) -> str:
+        return listing((one.name for one in some), quote, 12)
+
+    if some := levers["folded"]:
+        said.append(f"Folded into a combination, with no clear effect outside it: {names(some)}.")
+    if some := levers["unconfirmed"]:
+        said.append(
+            f"Significant against the baseline, but in no rule that {result.family.title} confirms: {names(some)}."
+        )
+    in_headline = _the_whole_answer(result)
+    if some := [one for one in levers["entangled"] if one not in in_headline]:
+        groups = [[one] for one in some] if len(some) <= LEVERS_WITH_NUMBERS else [some]
+        said += [_entangled(group, quote) for group in groups]
+    unclear = levers["unclear"]
+    if len(unclear) > LEVERS_WITH_NUMBERS or len(result.target.outcomes) > 1 or has_too_few_units(result):
+        return said + [f"No clear effect: {names(unclear)}."] * bool(unclear)
+    for lever in unclear:
+        said.append(" ".join([*_unclear(result, lever, quote), *untestable_levels(lever, quote)]))
+    return list(filter(None, said))
+
+
+def _unclear(result: Answer, lever: Lever, quote: Quote) -> list[str]:
+    shown = [one for one in lever.effects if not is_blank(one)]
+    if len(shown) == 1:
+        return [
+            f"No clear effect of {quote(shown[0].rule)}: {phrases.estimate(result, shown[0])}, "
+            f"{phrases.both_sides(result, shown[0], quote)}."
+        ]
+    if not shown:
+        return []
+    scale = Scale.of(result, min(one.error for one in shown))
+    span = scale.limits(min(one.lower for one in shown), max(one.upper for one in shown))
+    return [
+        f"No clear effect of {quote(str(lever.name))}: against {quote(lever.baseline)}, "
+        f"its levels' intervals span {span}{scale.unit}."
+    ]
 
 
 def why_nothing(result: Answer, quote: Quote = str) -> list[str]:
     """For a result with no finding: what adjusting changed, what could have been detected, and what to try."""
+    if result.found:
+        return []
+    if has_too_few_units(result):
+        return ["It takes more units, not more rows of the same ones."]
+    effects = [one for lever in result.levers for one in lever.effects if not is_blank(one)]
+    if not effects or _the_whole_answer(result):
+        little = "little" if effects else "nothing"
+        return [f"Too few rows are alike in all but the lever, so {little} can be tested with these data."]
+    tries = ["the automatic family"] * (result.family_name not in ("exact", "robust"))
+    tries += ["shorter rules"] * bool(result.language.lengths.max() > 1)
+    tries += ["fewer actionable columns"] * (len(result.language.columns) > 1)
+    advice = f"To see smaller effects, try {', '.join([*tries, 'a larger error rate'])} or more rows."
+    return [*_before_adjusting(result, quote), _detectable(result, effects), advice]
+
+
+def _before_adjusting(result: Answer, quote: Quote) -> list[str]:
+    """Only for a lever of two levels is its rule against all other rows the same comparison as its effect."""
     ranking = Ranking.of(result)
-    crude, panel = (result.lists[ranking.lists[end]] for end in (0, -1))
-    if not (testable := panel.overlap > 0).any():
-        return [
-            "No stratum holds rows both with and without a rule, so nothing can be tested. Try fewer confounders."
-        ] * len(testable[:1])
-    sentences = []
-    if result.adjusted and (linked := np.flatnonzero(crude.estimates.significant & testable)).size:
-        place = linked[np.argmax((crude.effect / crude.error)[linked] ** 2 * (1 + 1e-9 * (crude.effect[linked] > 0)))]
-        rows = result.rows_at([place * len(result.lists) + ranking.lists[-1]])
-        row, scaled = rows.iloc[0], result.on_effect_scale(rows).iloc[0]
-        sentences.append(
-            f"Unadjusted, {quote(row['rule'])} goes with {points(crude.effect[place])} "
-            f"points of {quote(outcome(result, ranking.value))}, "
-            "which is significant. Once adjusted, "
-            f"the gap is {points(scaled['statistic'])} points ({_interval(result, row, scaled)})."
-        )
-    half_width = (panel.estimates.upper - panel.estimates.lower) / 2 * panel.to_effect
-    detectable = (half_width + Z_FOR_80_PERCENT_POWER * panel.error)[testable]
-    best, typical = detectable.min(), np.median(detectable)
-    if best >= 1:
-        sentences.append("With these rows and this family, no effect of any size could have been detected.")
-    else:
-        others = (
-            f" for the best-placed rule, and {min(100 * typical, 100):.2g} for a typical one"
-            if typical > 1.2 * best
-            else ""
-        )
-        sentences.append(
-            f"An effect of about {100 * best:.2g} points would have been detected four times in five{others}; "
-            "a smaller one may well exist."
-        )
-    tries = ["the exact family"] * (result.settings.family not in ("auto", "exact")) + ["shorter rules"] * (
-        result.language.lengths.max() > 1
-    ).item()
-    tries += ["fewer actionable columns"] * (len(result.language.columns) > 1) + [
-        "a larger error rate δ",
-        "more rows",
-    ]
-    return [*sentences, f"To see smaller effects, try {', '.join(tries[:-1])} or {tries[-1]}."]
+    crude = result.lists[ranking.lists[0]]
+    if not (result.adjusted and (linked := np.flatnonzero(crude.estimates.significant)).size):
+        return []
+    place_of = dict(zip(crude.rules[linked].tolist(), linked.tolist(), strict=True))
+    for lever in result.levers:
+        if lever.target_value == ranking.value and lever.standing == "unclear" and len(lever.effects) == 1:
+            effect = lever.effects[0]
+            if not is_blank(effect) and (place := place_of.get(result.language.find(effect.rule))) is not None:
+                scale = Scale.of(result, effect.error)
+                return [
+                    f"Unadjusted, {quote(effect.rule)} goes with {scale.gap(crude.effect[place])} of "
+                    f"{quote(phrases.outcome(result, ranking.value))}, which is significant. "
+                    f"Once adjusted, the gap is {scale.gap(effect.effect)}."
+                ]
+    return [f"Unadjusted, {plural(len(linked), 'rule')} would be significant."]
 
 
-def guarantee(result: Answer, quote: Quote = str) -> list[str]:
-    settings, size = result.settings, plural(result.language.size, "rule")
-    promise = (
-        f"With {100 * (1 - settings.delta):.10g}% confidence, "
-        f"none of the {size} tried is called significant by a fluke."
-    )
-    if not result.family.corrected:
-        promise = (
-            f"The {result.family.title.lower()} guarantees nothing: among {size}, "
-            "some can look significant by chance. With many strata its intervals also grow very wide."
-        )
-    summary = {"bins": "bins", "score": "risk score"}.get(result.strata)
-    assumes = "This assumes independent rows" + (f", and is as good as the confounders' {summary}." if summary else ".")
-    blocks = (
-        "the confounders cover all its common causes with the target, and none is a result of it"
-        if result.adjusted
-        else "nothing confounds it"
-    )
-    return [promise, assumes, f"What is found is dependence: a rule causes its change only if {blocks}."]
+def _detectable(result: Answer, effects: list[Effect]) -> str:
+    sizes = np.array([(one.upper - one.lower) / 2 + Z_FOR_80_PERCENT_POWER * one.error for one in effects])
+    rules = result.lists[-1]
+    if result.family.functions and (testable := rules.overlap > 0).any():  # a finding must pass this family too
+        half_width = (rules.estimates.upper - rules.estimates.lower) / 2 * rules.to_effect
+        sizes = np.maximum(sizes, (half_width + Z_FOR_80_PERCENT_POWER * rules.error)[testable].min())
+    best, typical, widest = sizes.min(), np.median(sizes), widest_effect(result)
+    if best >= widest:
+        return "With these rows and this family, no effect of any size could have been detected."
+    scale = Scale.of(result)
 
+    def about(size: float) -> str:
+        shown = scale.factor * min(size, widest)
+        decimals = 1 - math.floor(math.log10(shown or 1))
+        return f"{round(shown, decimals):,.{max(decimals, 0)}f}"
 
-def about_rule(result: Answer, found: Detail, quote: Quote = str) -> list[str]:
-    row, scaled, target = found.rows.iloc[-1], found.points.iloc[-1], quote(outcome(result, found.target_value))
-    if row["overlap"] == 0:
-        return [f"{quote(found.rule)} is untestable: no stratum holds rows both with and without it."]
-    sentences = [f"{_claim(result, row, scaled, quote)}, {adjustment(result, quote)}."]
-    if not row["significant"]:
-        estimate = f"{points(scaled['statistic'])} points ({_interval(result, row, scaled)})"
-        sentences = [
-            f"{quote(found.rule)} is not significant {adjustment(result, quote)}: it goes with {estimate} of {target}."
-        ]
-    if result.adjusted:
-        doubt = "" if found.rows["significant"].all() else ", though chance alone could do that here"
-        turn = f" Adjusting reverses the sign{doubt}." if found.reverses else ""
-        sentences.append(f"Unadjusted, the gap is {points(found.points['statistic'].iloc[0])} points.{turn}")
-    return sentences
-
-
-def agreement(result: Answer, rows: pd.DataFrame, quote: Quote = str) -> str:
-    """How the methods of a comparison judge one rule."""
-    rows = rows[rows["adjusted"] == result.adjusted]
-    count = f"{rows['significant'].sum() or 'None'} of the {len(rows)} methods"
-    verb = "calls" if rows["significant"].sum() < 2 else "call"
-    return f"{count} {verb} {quote(rows['rule'].iloc[0])} significant, {adjustment(result, quote)}."
-
-
-def hidden_confounder(found: Detail) -> str:
-    if not np.isfinite(found.e_value):
-        return "One arm never has the target value, so there is no finite risk ratio and no E-value."
-    limit = (
-        f", and {found.e_value_of_limit:.2f} times to bring the interval to no effect"
-        if found.rows["significant"].iloc[-1]
-        else ""
-    )
+    others = f" for the best-placed comparison, and {about(typical)} for a typical one" * bool(typical > 1.2 * best)
     return (
-        f"To explain away the risk ratio of {found.risk_ratio:.2f}, "
-        f"a hidden confounder would have to be {found.e_value:.2f} "
-        f"times as common with the rule, and to change the chance of the target as many times (the E-value){limit}."
+        f"An effect of about {about(best)}{scale.unit} would have been detected four times in five{others}; "
+        "a smaller one may well exist."
     )
-
-
-def story(result: Answer, quote: Quote = str) -> list[str]:
-    """What follows the headline."""
-    return why_nothing(result, quote) if result.findings.empty else findings(result, quote) * (len(result.findings) > 1)
 
 
 def summary(result: Answer) -> str:
-    lines = [headline(result), *(f"  - {sentence}" for sentence in story(result)), "", " ".join(guarantee(result))]
-    return "\n".join([*lines, *(["", "Notes:"] if result.notes else []), *(f"  - {note}" for note in result.notes)])
+    """Plain text that standard output can take, even where it is redirected to a file on Windows."""
+    lines = [headline(result), *(f"Caution: {note}" for note in result.notes if isinstance(note, Caution))]
+    for card in cards(result):
+        said = [part for pair in paragraphs(result, card) for part in pair if part][len(result.found) == 1 :]
+        lines += ["", card.title] * (len(result.found) > 1)
+        lines += [textwrap.indent(line, "  ") for line in [*said, *curve(result, card), footing(result, card)]]
+    if rest := [*other_levers(result), *why_nothing(result)]:
+        lines += ["", *(f"  - {sentence}" for sentence in rest)]
+    lines += ["", " ".join(guarantee(result))]
+    if notes := [f"  - {note}" for note in result.notes if not isinstance(note, Caution)]:
+        lines += ["", "Notes:", *notes]
+    return printable("\n".join(lines))
+
+
+def printable(text: str) -> str:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)

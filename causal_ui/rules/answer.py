@@ -1,83 +1,71 @@
-"""The answer in sentences, and what it rests on."""
+"""The answer in sentences and cards, and what it rests on."""
 
 import streamlit as st
 
 from causal_core import Result
 from causal_core.errors import Caution
-from causal_core.report import sentences
-from causal_core.report.ranking import explained
+from causal_core.report import pictures, sentences, tables
+from causal_core.report.cards import cards
+from causal_core.report.guarantee import guarantee, is_void
 
-from ..state import workspace
+from ..advice import for_page
+from ..state import bound_to, workspace
 from ..text import code, escape
-from .detail import open_rule
-from .table import columns_for, for_display
+from .card import choose_baseline, show_card
+from .table import show_text_table
 
-FINDINGS_IN_VIEW = 5
-FOLDED_IN_VIEW = 200
+CARDS_IN_VIEW = 6
+# What qualifies a finding must be as easy to read as the finding.
+_CAPTIONS = '[class*="st-key-card_"] [data-testid=stCaptionContainer] { opacity: 0.9; }'
 
 
 def show_answer(result: Result) -> None:
+    st.html(f"<style>{pictures.STYLE}{_CAPTIONS}</style>")
+    everything = cards(result)
+    with st.container():
+        _warn(result)
+        st.markdown(f"#### {sentences.headline(result, code)}", anchors=False)
+        shown = everything if st.session_state.get("all_findings") else everything[:CARDS_IN_VIEW]
+        for position, card in enumerate(shown):
+            show_card(result, card, position)
+        if len(everything) > CARDS_IN_VIEW:
+            st.toggle(f"Show all {len(result.found)} findings", key="all_findings")
+        if rest := [*sentences.other_levers(result, code), *sentences.why_nothing(result, code)]:
+            st.markdown("\n".join(f"- {sentence}" for sentence in rest))
+
+
+def _warn(result: Result) -> None:
     if workspace().roles_are_a_guess:
         st.warning("The roles of the columns are only a guess. Confirm them on the Data page.", icon=":material/help:")
-    if not result.family.corrected:
-        st.warning(sentences.guarantee(result)[0], icon=":material/warning:")
-    if cautions := [escape(note) for note in result.notes if isinstance(note, Caution)]:
+    if is_void(result):
+        st.warning(for_page(guarantee(result, code)[0]), icon=":material/warning:")
+    if cautions := [escape(for_page(note)) for note in result.notes if isinstance(note, Caution)]:
         st.warning("\n\n".join(cautions), icon=":material/warning:")
-    st.markdown(f"#### {sentences.headline(result, code)}", anchors=False)
-    if result.findings.empty:
-        st.markdown(" ".join(sentences.why_nothing(result, code)))
-        return
-    found = list(zip(result.findings.index, sentences.findings(result, code), strict=True))
-    with st.container(gap="xsmall"):
-        if len(found) == 1:
-            if folded := explained(result, found[0][0], 0)[0]:
-                _finding(
-                    result, 0, found[0][0], f"It accounts for {sentences.plural(folded, 'other significant rule')}"
-                )
-            return
-        everything = len(found) <= FINDINGS_IN_VIEW + 1 or st.session_state.get("all_findings")
-        for position, (index, sentence) in enumerate(found if everything else found[:FINDINGS_IN_VIEW]):
-            _finding(result, position, index, sentence)
-        if len(found) > FINDINGS_IN_VIEW + 1:
-            st.toggle(f"Show all {len(found)} findings", key="all_findings")
 
 
-def _finding(result: Result, position: int, index: int, label: str) -> None:
-    fold = st.expander(
-        label, key=f"finding_{position}", on_change="rerun", type="default" if len(result.findings) > 1 else "compact"
-    )
+def show_assumptions(result: Result) -> None:
+    """The two choices that change what the findings say. The Data page has them too."""
+    with st.container(horizontal=True, gap="medium"):
+        if len(result.language.columns) > 1:
+            advice = "Turn it off if one actionable column acts through another, or draw that on the Causal graph page."
+            st.toggle("Hold the other levers fixed", help=advice, **bound_to("hold_others"))
+        advice = "Only if chance alone set the actionable columns, as in a trial or an A/B test."
+        st.toggle("Assigned at random", help=advice, **bound_to("randomized"))
+
+
+def show_effects(result: Result) -> None:
+    fold = st.expander("Each level against its baseline", key="effects", on_change="rerun")
     if not fold.open:
         return
-    count, rows = explained(result, index, FOLDED_IN_VIEW)
-    row = result.findings.loc[index]
-    fold.button(
-        "Show this finding in detail",
-        key=f"open_{position}",
-        on_click=open_rule,
-        args=(row["rule"], row["target_value"]),
-    )
-    if count:
-        fold.caption(
-            f"{sentences.plural(count, 'significant rule')} folded here, "
-            "with too little left to add once the findings are "
-            "known: mirror images, parts, refinements and proxies. "
-            "A cause that acts through this one is folded here too."
-        )
-        fold.dataframe(
-            for_display(result, rows).drop(columns="explained_by"),
-            column_config=columns_for(rows),
-            hide_index=True,
-            alt="Folded rules",
-        )
-    else:
-        fold.caption("No other significant rule is folded under this one.")
+    with fold:
+        levers = {str(one.name): one for one in result.levers}
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("Change the baseline of", levers, width=240)
+            choose_baseline(levers[name], "listed")
+        show_text_table(tables.effects_table(result), alt="Each level against its baseline")
 
 
 def show_small_print(result: Result) -> None:
     st.subheader("What this rests on", anchor=False)
-    st.markdown(" ".join(sentences.guarantee(result, code)))
-    if "screened" in result.findings:
-        st.caption(
-            "Findings are estimated a second time, with their own propensity. The rules marked as screened are not."
-        )
-    st.text("\n".join(f"• {note}" for note in filter(None, [workspace().dataset.about, *result.notes])))
+    st.markdown(for_page(" ".join(guarantee(result, code))))
+    st.text("\n".join(f"• {for_page(note)}" for note in filter(None, [workspace().dataset.about, *result.notes])))

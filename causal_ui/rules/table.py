@@ -1,56 +1,61 @@
-"""Rows of the result as the page shows them."""
+"""Tables of text, and the table of rules whose cells open a rule's detail."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from causal_core import Result
-from causal_core.report.charts import verdicts
+from causal_core.report.tables import rules_table
 
-_number = st.column_config.NumberColumn
-_COLUMNS = {
-    "statistic": _number("estimate", format="%.3g", help="The effect in points; under F_R and F_e, their statistic"),
-    "lower": _number(format="%.3g"),
-    "upper": _number(format="%.3g"),
-    "null": _number(format="%.3g", help="The statistic that is expected with no link"),
-    "effect": _number(format="%.3g", help="In points, with strata weighted by their size"),
-    "p_adjusted": _number("adjusted p", format="%.2g", help="The p-value times the number of tests that share δ"),
-    "support": _number(format="percent", help="The share of the rows that satisfy the rule"),
-    "overlap": _number(format="percent", help="The share of the rule's rows that have a comparison in their stratum"),
-    "rows": _number(format="localized"),
-    "screened": st.column_config.CheckboxColumn(
-        help="Tested on risk-score strata only, which can understate an effect"
-    ),
+from .detail import open_rule
+
+RULES_PER_PAGE = 10
+_WORDS = ("rule", "level", "baseline", "target value", "adjusted", "verdict", "explained by")
+_HELP = {
+    "with no link": "The statistic that is expected if the rule makes no difference",
+    "adjusted p": "The p-value times the number of tests that share δ",
+    "rows": "How many rows satisfy the rule; for a level, how many are compared",
+    "support": "The share of the rows that satisfy the rule",
+    "overlap": "The share of the rule's rows that have a comparison in their stratum",
 }
-SORTABLE = ("statistic", "lower", "upper", "p_adjusted", "support", "overlap", "rows", "rule")
+# The grid's own menu would sort only the rows in view, and as text.
+_NO_MENU = "<style>[data-testid=stDataFrameColumnMenu] { display: none; }</style>"
 
 
-def columns_for(rows: pd.DataFrame) -> dict[str, Any]:
+def show_text_table(shown: pd.DataFrame, **options: Any) -> None:
     """The grid measures its text only once, which would cut off the longer words of another page."""
 
-    def text(title: str, cells: Any, **options: Any) -> Any:
+    def column(title: str) -> Any:
         # Capitals and other scripts are wider than small Latin letters.
-        letters = max(len(cell.encode()) + 0.4 * sum(map(str.isupper, cell)) for cell in [title, *cells])
-        return st.column_config.TextColumn(title, width=min(round(6.3 * letters) + 22, 340), **options)
+        letters = max(len(cell.encode()) + 0.4 * sum(map(str.isupper, cell)) for cell in [title, *shown[title]])
+        width = min(round(6.4 * letters) + 26, 620)
+        return st.column_config.TextColumn(
+            width=width, help=_HELP.get(title), alignment="left" if title in _WORDS else "right"
+        )
 
-    return _COLUMNS | {
-        "rule": text("rule", rows["rule"], pinned=True),
-        "verdict": text("verdict", verdicts(rows)),
-        "explained_by": text("explained by", rows["explained_by"].dropna()),
-    }
+    st.html(_NO_MENU)
+    options.setdefault("on_select", "rerun")
+    options.setdefault("selection_mode", "single-column")  # so that a click on a heading does not sort either
+    st.dataframe(shown, column_config={title: column(title) for title in shown}, hide_index=True, **options)
 
 
-def for_display(result: Result, rows: pd.DataFrame) -> pd.DataFrame:
-    unit = 100 if result.family.in_points else 1
-    shown = {"rule": rows["rule"], "adjusted": rows["adjusted"], "verdict": verdicts(rows)}
-    shown |= {name: rows[name] * unit for name in ("statistic", "lower", "upper", "null")}
-    shown |= {"p_adjusted": rows["p_adjusted"], "effect": rows["effect"] * 100}
-    shown |= {name: rows[name] for name in ("support", "overlap", "rows", "screened") if name in rows}
-    shown["explained_by"] = rows["explained_by"].fillna("")
-    idle = (
-        ["null", "effect"] * result.family.in_points
-        + ["p_adjusted"] * bool(rows["p_adjusted"].isna().all())
-        + ["adjusted", "overlap"] * (not result.adjusted)
+def show_rules(
+    result: Result, rows: pd.DataFrame, name: str, *, alt: str, on_heading: Callable[[str], None] = lambda title: None
+) -> None:
+    # A new key after each click clears the selection, so that the same rule can be opened again.
+    key = f"{name}_table_{st.session_state.setdefault('table_clicks', 0)}"
+
+    def clicked() -> None:
+        st.session_state["table_clicks"] += 1
+        selection = st.session_state[key]["selection"]
+        for title in selection["columns"]:
+            on_heading(title)
+        for position, _ in selection["cells"]:
+            open_rule(rows["rule"].iloc[position], rows["target_value"].iloc[position])
+
+    modes = ["single-cell", "single-column"]
+    show_text_table(
+        rules_table(result, rows), height="content", key=key, on_select=clicked, selection_mode=modes, alt=alt
     )
-    return pd.DataFrame({name: column for name, column in shown.items() if name not in idle})

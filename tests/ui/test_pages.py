@@ -57,7 +57,7 @@ def test_the_first_screen_shows_the_reversal():
     app = settled(AppTest.from_string("from app import main\nmain()", default_timeout=120))
     assert "`smoker = yes` raises the chance of `outcome = dead` by 4.9 points" in text(app)
     assert "reversal" in text(app)
-    assert [caption.value for caption in app.caption].count("Not used by Exact") == 2
+    assert [caption.value for caption in app.caption].count("Not in use") == 2
 
 
 @pytest.mark.parametrize("title", EXAMPLES)

@@ -23,7 +23,8 @@ def test_pages_of_any_size_hold_each_rule_once_in_one_order(result, size):
 
 
 def test_rules_rank_by_their_distance_from_no_link_in_half_widths(result):
-    rows = pages(Ranking.of(result), 10).query("adjusted and overlap > 0").drop(result.findings.index)
+    rows = pages(Ranking.of(result), 10).query("adjusted and overlap > 0")
+    rows = rows[~rows.rule.isin(result.findings.rule)]
     distance = rows.statistic / (rows.statistic - rows.lower.where(rows.statistic > 0, rows.upper))
     assert (distance.fillna(0).diff().dropna() < 1e-5).all()
 
