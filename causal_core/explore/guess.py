@@ -65,6 +65,8 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     others = [
         name for name in others if name not in copies and not _is_unlikely_cause(profiles[name], outcomes)
     ] or others
+    unit = _unit_among(frame, target, others, counts)
+    others = [name for name in others if name != unit or _is_named(name, f"{_TREATMENT}|{_TRAIT}|{_BACKGROUND}")]
     levers = _levers(others)
     actionable, codings = [], []
     for name in levers:
@@ -81,6 +83,16 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
         "counts": counts,
         "weights": weights,
     }
+
+
+def _unit_among(frame: pd.DataFrame, target: Hashable, names: list[Hashable], counts: Hashable | None) -> Hashable:
+    """The column that says which rows belong together. Only if it has no role will the search find it too."""
+    try:
+        settings = Settings(target=target, actionable=tuple(names), counts=counts)
+        units = make_codebook(frame.head(ROWS_TO_GUESS_FROM), settings, default_levers=True).units
+    except InputError:
+        return None  # the real run will say what is wrong
+    return units.name if units else None
 
 
 def _levers(names: list[Hashable]) -> list[Hashable]:

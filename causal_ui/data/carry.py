@@ -30,6 +30,7 @@ class Memo:
     columns: tuple[Hashable, ...]
     choices: dict[str, Any]
     graph: str
+    graph_questions: dict[str, Any]
     segments: dict[str, Any]
     drafts: dict[tuple[str, Hashable], Any]
     roles_are_a_guess: bool
@@ -43,7 +44,15 @@ class Memo:
         )
         columns = tuple(dataset.frame.columns)
         return Memo(
-            dataset.title, columns, own.choices, own.graph, own.segments, own.drafts, space.roles_are_a_guess, untouched
+            dataset.title,
+            columns,
+            own.choices,
+            own.graph,
+            own.graph_questions,
+            own.segments,
+            own.drafts,
+            space.roles_are_a_guess,
+            untouched,
         )
 
 
@@ -91,7 +100,8 @@ def respelled(memo: Memo, old: pd.DataFrame, new: pd.DataFrame) -> Memo:
     written = "|".join(re.escape(str(name)) for name in sorted(names, key=lambda name: -len(str(name))))
     graph = re.sub(rf"(?<!\w)({written})(?!\w)", lambda found: str(names[found[0]]), memo.graph)
     drafts = {(key, names[name]): draft for (key, name), draft in memo.drafts.items()}
-    return replace(memo, columns=tuple(new.columns), choices=choices, graph=graph, drafts=drafts)
+    segments = memo.segments if old.columns.equals(new.columns) else {}
+    return replace(memo, columns=tuple(new.columns), choices=choices, graph=graph, segments=segments, drafts=drafts)
 
 
 def carry_over(memo: Memo, space: Workspace, profiles: Profiles) -> None:
@@ -107,6 +117,7 @@ def carry_over(memo: Memo, space: Workspace, profiles: Profiles) -> None:
     if memo.roles_are_untouched:
         choices |= deepcopy(space.dataset.choices)  # the new guess
     space.choices, space.graph, space.roles_are_a_guess = choices, memo.graph, memo.roles_are_a_guess
+    space.graph_questions = deepcopy(memo.graph_questions)
     space.segments = {} if gone else deepcopy(memo.segments)
     space.drafts = {key: draft for key, draft in memo.drafts.items() if key[1] in profiles}
     unfit = _set_aside_what_does_not_fit(space, profiles)

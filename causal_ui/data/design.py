@@ -6,12 +6,10 @@ from typing import Any
 import streamlit as st
 
 from causal_core import InputError
-from causal_core.wording import plural
 
 from ..state import bound_to, showing, workspace
-from ..text import code
 from .choices import choose_unit
-from .roles import choose_one
+from .roles import choose_one, units_in_words
 
 _LOOK, _INDEPENDENT = "Look for them", "None: the rows are independent"
 _GAPS = {"drop": "Leave them out", "level": "Keep them: a blank means “does not apply”"}
@@ -63,7 +61,7 @@ def _repeated_units() -> None:
     found = ""
     with suppress(InputError):  # the count of rules, above, says what is wrong
         if units := space.codebook().units:
-            found = f"**{'Found: ' * (unit is None)}{plural(units.size, 'unit')} in {code(units.name)}.** "
+            found = f"**{'Found: ' * (unit is None)}{units_in_words(units)}.** "
         elif unit is None:
             found = "**None found.** "
     st.caption(f"{found}Rows of one person, family or shop are not independent, and count for less.")

@@ -8,6 +8,7 @@ from causal_core.explore.guess import copies_of_target
 from causal_core.explore.overview import Profiles, is_measured, profile_columns, target_values
 from causal_core.table.coding import matching
 from causal_core.table.roles import telling_value
+from causal_core.table.units import Units
 from causal_core.table.values import label
 from causal_core.wording import listing, plural
 
@@ -104,7 +105,7 @@ def go_on() -> None:
             offer_rules("Find rules")
             rows = plural(codebook.rows, "row")
             if units := codebook.units:
-                rows += f" from {plural(units.size, 'unit')} of {code(units.name)}"
+                rows += f" in {units_in_words(units)}"
             if (weights := space.choices["weights"]) is not None:
                 rows += f", weighted by {code(weights)}"
             st.markdown(f"{plural(size, 'rule')} of up to {plural(length, 'condition')}, on {rows}.")
@@ -112,6 +113,12 @@ def go_on() -> None:
             st.expander(f"{plural(len(notes), 'note')} on how the columns are used", type="compact").text(
                 "\n".join(f"• {for_page(note)}" for note in notes)
             )
+
+
+def units_in_words(units: Units) -> str:
+    if units.kind == "copies":
+        return f"{plural(units.size, 'unit')}, since whole rows are repeated"
+    return f"{plural(units.size, 'block' if units.kind == 'time' else 'unit')} of {code(units.name)}"
 
 
 def offer_rules(title: str) -> None:

@@ -115,6 +115,14 @@ def test_the_design_reaches_the_settings_and_stays_consistent():
     assert other_study.confounders == ("ward",) and not other_study.randomized
 
 
+def test_repeated_units_are_shown_and_get_no_role():
+    people = clinic(100).assign(nr=np.random.default_rng(1).permutation(900)[:100])
+    visits = people.loc[people.index.repeat(4)].assign(dose=clinic()["dose"].to_numpy())
+    app = upload(visit("data"), visits)
+    assert "Found: 100 units of `nr`" in text(app) and "nr" not in space(app).settings().columns
+    assert "units of" not in text(change(app, "selectbox", "Repeated units", "None: the rows are independent"))
+
+
 def test_a_number_is_split_only_on_request():
     app = change(upload(visit("data"), clinic()), "selectbox", "Target", "dose")
     assert "in its own units" in text(app) and "Target value" not in [box.label for box in app.selectbox]
