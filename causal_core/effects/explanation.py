@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..result.rule_list import UNEXPLAINED
+from ..rules.weighted import sum_by_rule
 from .selector import LEAST_COMPLETE
 from .study import Study
 from .terms import Term
@@ -22,7 +23,7 @@ def explain(study: Study, terms: Sequence[Term], rules: np.ndarray) -> np.ndarra
     gaps = vocabulary.with_gaps(terms)
     only = (vocabulary.present(gaps),) if gaps and vocabulary.share_present(gaps) >= LEAST_COMPLETE else ()
     products = selector.products(frozenset(terms), only)
-    scores = selector.scores(products, frozenset(terms), rules)
+    scores, _ = sum_by_rule(selector.batches, vocabulary.language, rules, products.parts(terms))
     total = scores.sum(axis=1, keepdims=True)
     shares = scores / np.where(total == 0, np.nan, total)
     mean_weight = products.projection.group_weight.sum() / max(products.fits.rows, 1)

@@ -226,12 +226,13 @@ class Inquiry:
                 levers=tuple(self.language.columns[lever].name for lever in claim.term.levers),
                 length=int(self.language.lengths[claim.term.rule]) if is_combination else 1,
                 target_value=self.study.target.values[self.study.value],
-                held=holding.described(claim.question),
+                held=(held := holding.described(claim.question)),
                 unadjusted=crude,
                 adjusted=plain,
                 portrait=portrait,
                 left_out=crude.rows - claim.effect.rows,
                 sides=self._sides(holding, claim, effects) if claim.effect.compared_with == ITS_PARTS else {},
+                omitted={} if held.by_graph else self.study.omitted(claim.question),
             )
 
     def _sides(self, holding: Holding, claim: Claim, effects: Sequence[Sequence[Effect]]) -> dict[str, Effect]:

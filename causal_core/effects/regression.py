@@ -21,7 +21,8 @@ from ..table.batch import Batch, Response
 LINES_AT_ONCE = 16_384
 SUMS_AT_ONCE = 64  # in one pass over the table
 MOST_STEPS = 40
-SETTLED = 0.05  # a Newton step that lowers the deviance by less ends the fit
+# A Newton step ends the fit if it lowers the deviance by less than this, or moves the score by less, in mean square.
+SETTLED, SLIGHT = 0.05, 0.001
 LARGEST_SCORE = 30.0
 
 
@@ -57,6 +58,10 @@ def _add(left: Any, right: Any) -> Any:
     return type(left)(*added) if hasattr(left, "_fields") else tuple(added)
 
 
+def _group_sums(values: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    return values.sum(keepdims=True) if groups == 1 else np.bincount(group, values, groups).astype(float)
+
+
 def by_group(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
     """Groups × variables: the weighted sums."""
     if groups == 1:
@@ -73,9 +78,10 @@ class Moments(NamedTuple):
 
     @staticmethod
     def of(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> "Moments":
-        scaled = variables * np.sqrt(weight)
+        """It overwrites the variables."""
         sums = by_group(variables, weight, group, groups)
-        return Moments(np.bincount(group, weight, groups).astype(float), sums, scaled @ scaled.T)
+        variables *= np.sqrt(weight)
+        return Moments(_group_sums(weight, group, groups), sums, variables @ variables.T)
 
 
 class Projection:
@@ -166,6 +172,10 @@ class Regression:
     link: Link = IDENTITY
     only: tuple[Response, ...] = ()  # conditions that a line must meet
 
+    @property
+    def variables(self) -> tuple[Response, ...]:
+        return (self.controls.terms, *self.terms)
+
 
 class Sample:
     """The lines that enter a regression."""
@@ -192,12 +202,17 @@ class Sample:
     def of(self, derive: Response) -> np.ndarray:
         return self.pick(self._lines.of(derive))
 
-    def stacked(self, terms: Sequence[Response]) -> np.ndarray:
-        return np.vstack([np.empty((0, len(self.group))), *map(self.of, terms)])
+    def stacked(self, terms: Sequence[Response], room: int = 0) -> np.ndarray:
+        """Variables × lines, with `room` for more variables below."""
+        blocks = [np.atleast_2d(self._lines.of(term)) for term in terms]
+        found, first = np.empty((sum(map(len, blocks)) + room, len(self.group))), 0
+        for block in blocks:
+            found[first : (first := first + len(block))] = self.pick(block)
+        return found
 
     @cached_property
     def variables(self) -> np.ndarray:
-        return self.stacked([self._regression.controls.terms, *self._regression.terms])
+        return self.stacked(self._regression.variables)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -250,7 +265,8 @@ def fit_all(
             else:
                 best[at], length[at] = Fitted(fit, Projection(moments, size), deviance, rows), 1.0
             gain = length[at] * best[at].step.fitted_squares[0]
-            if fit.regression.link.variance is np.ones_like or gain <= SETTLED * dispersion[at] + 1e-9:
+            negligible = max(SETTLED * dispersion[at], SLIGHT * moments.weight.sum(), 1e-9)
+            if fit.regression.link.variance is np.ones_like or gain <= negligible:
                 del trying[at]
             else:
                 trying[at] = best[at].fit.moved(best[at].step, length[at])
@@ -259,16 +275,18 @@ def fit_all(
 
 def _group_totals(regression: Regression, lines: Lines) -> tuple[np.ndarray, np.ndarray, float]:
     sample, groups = Sample(regression, lines), regression.controls.groups.size
-    total, mass = (np.bincount(sample.group, part, groups) for part in (sample.mass * sample.response, sample.mass))
+    total, mass = (_group_sums(part, sample.group, groups) for part in (sample.mass * sample.response, sample.mass))
     return total, mass, sample.rows.sum()
 
 
 def _newton_sums(fit: Fit, companions: tuple[Response, ...], lines: Lines) -> tuple[Moments, float]:
     regression, link = fit.regression, fit.regression.link
     sample = Sample(regression, lines)
+    variables = sample.stacked(regression.variables, room=1 + len(companions))
+    sample.variables = variables[: -1 - len(companions)]
     score = fit.score(sample)
     mean = link.mean(score)
     variance = link.variance(mean)
-    variables = np.vstack([sample.variables, (sample.response - mean) / variance, *map(sample.of, companions)])
+    variables[len(sample.variables) :] = (sample.response - mean) / variance, *map(sample.of, companions)
     moments = Moments.of(variables, sample.mass * variance, sample.group, regression.controls.groups.size)
     return moments, 2 * sample.mass @ (link.cumulant(score, mean) - sample.response * score)

@@ -3,81 +3,18 @@
 A term's penalty is the χ² that it needs at its own level, so it is kept only if it is significant beside the others.
 """
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtri
 
-from .regression import whitener
+from .products import LeastSquares
 from .terms import Term
 
 Terms = frozenset[Term]
 MOST_RULES = 20
-RIDGE = 1e-9  # terms may repeat each other
-
-
-class LeastSquares:
-    """Every regression of an outcome on some of the terms, from one matrix of their products."""
-
-    def __init__(self, terms: Sequence[Term], products: np.ndarray, squares: np.ndarray, rows: float) -> None:
-        """The outcome comes last. The controls are already taken out of `products`, but not of `squares`."""
-        ends = np.cumsum([0, *(term.size for term in terms)])
-        blocks = [slice(start, end) for start, end in itertools.pairwise(ends)]
-        whiteners = [whitener(products[block, block], squares[block]) for block in blocks]
-        self.degrees = {term: len(own) for term, own in zip(terms, whiteners, strict=True)}
-        # Each term's variables become orthonormal. A last variable of zeros pads the terms to one size.
-        count = sum(self.degrees.values())
-        self._transform, self._places = np.zeros((count + 1, ends[-1])), {}
-        first = 0
-        for term, block, own in zip(terms, blocks, whiteners, strict=True):
-            self._places[term] = np.arange(first, first + len(own))
-            self._transform[first : first + len(own), block] = own
-            first += len(own)
-        self._blocks = dict(zip(terms, blocks, strict=True))
-        self._products = self._transform @ products[:-1, :-1] @ self._transform.T + RIDGE * np.eye(count + 1)
-        self._with_outcome, self.total, self.rows = self._transform @ products[:-1, -1], products[-1, -1], rows
-
-    def _positions(self, terms: Iterable[Term]) -> np.ndarray:
-        return np.concatenate([np.empty(0, int), *(self._places[term] for term in sorted(terms))])
-
-    def _solve(self, inside: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.linalg.solve(self._products[np.ix_(inside, inside)], right[inside])
-
-    def residual(self, terms: Iterable[Term]) -> float:
-        """The residual sum of squares."""
-        inside = self._positions(terms)
-        return max(self.total - self._with_outcome[inside] @ self._solve(inside, self._with_outcome), 0.0)
-
-    def variance(self, terms: Terms) -> float:
-        """Of one row about the fit."""
-        freedom = self.rows - sum(self.degrees[term] for term in terms)
-        return max(self.residual(terms) / max(freedom, 1), 1e-6 * self.total / max(self.rows, 1), 1e-300)
-
-    def slopes(self, terms: Iterable[Term]) -> dict[Term, np.ndarray]:
-        inside = self._positions(terms)
-        slopes = self._solve(inside, self._with_outcome) @ self._transform[inside]
-        return {term: slopes[self._blocks[term]] for term in sorted(terms)}
-
-    def gains(self, terms: Iterable[Term], others: Sequence[Term]) -> np.ndarray:
-        """How far each of the others, added alone, lowers the residual. It is negative for a rule that lowers y."""
-        inside, zeros = self._positions(terms), len(self._products) - 1
-        shared = self._solve(inside, self._products)
-        left, score = self._products - self._products[:, inside] @ shared, self._with_outcome
-        score = score - score[inside] @ shared
-        places = np.full((len(others), max(1, *(self.degrees[term] for term in others))), zeros)
-        for row, term in zip(places, others, strict=True):
-            row[: self.degrees[term]] = self._places[term]
-        blocks = left[places[:, :, None], places[:, None, :]] + 100 * RIDGE * np.eye(places.shape[1])
-        slopes = np.linalg.solve(blocks, score[places][:, :, None])[:, :, 0]
-        signs = [-1 if term.is_rule and slope < 0 else 1 for term, slope in zip(others, slopes[:, 0], strict=True)]
-        return (slopes * score[places]).sum(axis=1) * signs
-
-    def link(self, one: Term, other: Term) -> float:
-        """The p-value of the hypothesis that two terms are unrelated, given the controls."""
-        shared = self._products[np.ix_(self._places[one], self._places[other])]
-        return float(chdtrc(shared.size, self.rows * (shared**2).sum())) if shared.size else 1.0
 
 
 @dataclass(frozen=True)
@@ -92,7 +29,7 @@ class Selection:
         return Selection(fits, dispersion, {term: chdtri(fits.degrees[term], level(term)) for term in usable})
 
     def penalty(self, terms: Terms) -> float:
-        return sum(self.penalties[term] for term in sorted(terms))
+        return math.fsum(self.penalties[term] for term in terms)
 
     def cost(self, terms: Terms) -> float:
         return self.fits.residual(terms) / self.dispersion + self.penalty(terms)
@@ -139,7 +76,10 @@ class Selection:
         return terms | {others[int(np.argmax(net.round(3)))]}
 
     def _drops(self, terms: Terms) -> Iterator[Terms]:
-        return (terms - {term} for term in sorted(terms))
+        """From the least useful term on, drop each one that is not worth its penalty."""
+        for term in sorted(sorted(terms), key=lambda term: round(self.cost(terms - {term}), 3)):
+            terms = min(terms, terms - {term}, key=self.cost)
+        yield terms
 
     def _additions(self, terms: Terms) -> Iterator[Terms]:
         yield self._with_best(terms, self.penalties)

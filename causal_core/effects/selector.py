@@ -4,9 +4,8 @@ All rules are too many to put in one regression. So each round screens them agai
 the levers, the rules kept so far and the best of the screen.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,32 +13,26 @@ import numpy as np
 from ..adjustment.controls import Controls
 from ..rules.weighted import sum_by_rule
 from ..runtime.shards import Shards
-from ..runtime.threads import slices
-from ..table.batch import Batch, Response
+from ..table.batch import Response
+from .products import Products, products_of
 from .regression import (
-    LINES_AT_ONCE,
-    LOG,
     LOGIT,
     Fit,
-    Lines,
     Link,
-    Moments,
-    Projection,
     Regression,
-    Sample,
-    add_up,
     fit_all,
 )
-from .selection import LeastSquares, Selection, Terms
+from .selection import Selection, Terms
 from .terms import Condition, Term, Vocabulary
 
 MOST_VARIABLES = 400  # of whole levers in one regression
 CANDIDATES = 16  # rules from each screen
 ROUNDS, REFITS = 8, 3
 PROMISING = 0.25  # of the χ² that a rule needs. The screen understates a rule that goes along with its levers.
-MANY_LEVERS = 4  # so many may add up to the outcome and yet only stand in for some rules
+MANY_LEVERS = 4  # so many may all but add up to the outcome, and yet only stand in for some rules
 LEAST_COMPLETE = 0.2  # the share of the rows that must have the columns of the kept rules
 Level = Callable[[Term], float]
+Only = tuple[Condition, ...]  # which lines enter
 
 
 @dataclass(frozen=True)
@@ -49,15 +42,6 @@ class Candidates:
     rules: np.ndarray
     sizes: np.ndarray  # n₁n₀/n of each, to which the variance of its score is about proportional
     needed: np.ndarray  # the χ² of each
-
-
-class Products(NamedTuple):
-    """Of some terms and the outcome, with the controls taken out."""
-
-    regression: Regression  # of the controls
-    projection: Projection
-    terms: tuple[Term, ...]
-    fits: LeastSquares
 
 
 class Chosen(NamedTuple):
@@ -93,11 +77,12 @@ class Selector:
             required = more
         if self.other_scale and _rules_in(chosen.terms):
             chosen = chosen._replace(terms=min(chosen.terms, self._on_other_scale(chosen, level, only), key=_rules_in))
-        if len(candidates.rules) and len(chosen.terms) - _rules_in(chosen.terms) >= MANY_LEVERS:
+        fits, levers = chosen.selection.fits, len(chosen.terms) - _rules_in(chosen.terms)
+        if len(candidates.rules) and levers >= MANY_LEVERS and fits.residual(chosen.terms) < fits.total / 2:
             return self._or_rules_alone(chosen, candidates, level, only)
         return chosen
 
-    def _on_plain_scale(self, candidates: Candidates, level: Level, only: tuple[Condition, ...]) -> Chosen:
+    def _on_plain_scale(self, candidates: Candidates, level: Level, only: Only) -> Chosen:
         levers = self._levers(level, only)
         products = self.products(levers, only)
         # A yes/no outcome's variance is taken under the hypothesis: fits that are nearly perfect have none left.
@@ -120,9 +105,7 @@ class Selector:
             fitted = terms
         return Chosen(terms, selection)
 
-    def _or_rules_alone(
-        self, first: Chosen, candidates: Candidates, level: Level, only: tuple[Condition, ...]
-    ) -> Chosen:
+    def _or_rules_alone(self, first: Chosen, candidates: Candidates, level: Level, only: Only) -> Chosen:
         """Start again from nothing, with rules that raise the outcome, and keep the cheaper set."""
         terms: Terms = frozenset()
         selection, products = first.selection, self.products(frozenset(first.selection.fits.degrees), only)
@@ -160,7 +143,7 @@ class Selector:
             places |= {siblings[own_merit[siblings].round(6).argmax()], siblings[own_merit[siblings].round(6).argmin()]}
         return frozenset(self.vocabulary.rule(candidates.rules[place]) for place in places)
 
-    def _levers(self, level: Level, only: tuple[Condition, ...]) -> Terms:
+    def _levers(self, level: Level, only: Only) -> Terms:
         """All of them or, of too many, those with the most to say about what the best of the others leave."""
         vocabulary, room = self.vocabulary, min(MOST_VARIABLES, self.vocabulary.rows / 4)
         if sum(term.size for term in vocabulary.levers) <= room:
@@ -177,102 +160,44 @@ class Selector:
                     levers |= {vocabulary.levers[owner]}
         return levers
 
-    def _on_other_scale(self, chosen: Chosen, level: Level, only: tuple[Condition, ...]) -> Terms:
+    def _on_other_scale(self, chosen: Chosen, level: Level, only: Only) -> Terms:
         """Select again on the quadratic expansion at each fit, and keep the set whose true cost is least."""
         terms = self.vocabulary.parts(chosen.terms).intersection(chosen.selection.penalties)
         pool = terms | {term for term in chosen.selection.penalties if self.vocabulary.parts([term]) <= terms}
-        dispersion, tried = self._remember(self._expansion, terms, pool, only)[1], [chosen.terms]
+        dispersion, tried = self.products(pool, only, terms).dispersion, [chosen.terms]
         while terms not in tried and len(tried) <= REFITS:
             tried.append(terms)
-            terms = Selection.of(self._remember(self._expansion, terms, pool, only)[0], dispersion, level).improved(
-                terms
-            )
+            terms = Selection.of(self.products(pool, only, terms).fits, dispersion, level).improved(terms)
         return min(tried, key=lambda some: self._deviance(some, only) / dispersion + chosen.selection.penalty(some))
 
-    def _deviance(self, terms: Terms, only: tuple[Condition, ...]) -> float:
+    def _deviance(self, terms: Terms, only: Only) -> float:
         return self._remember(self._fit, terms, only)[1]
 
-    def _fit(self, terms: Terms, only: tuple[Condition, ...]) -> tuple[Fit, float]:
+    def _fit(self, terms: Terms, only: Only) -> tuple[Fit, float]:
         assert self.other_scale
         variables: tuple[Response, ...] = (*sorted(terms), *self.vocabulary.gaps(terms))
         (fitted,) = fit_all(self.batches, [replace(self._base, terms=variables, link=self.other_scale, only=only)])
-        return fitted.fit, fitted.deviance
+        return fitted.fit.moved(fitted.step, 1), fitted.deviance - fitted.step.fitted_squares[0]
 
-    def _expansion(self, at: Terms, terms: Terms, only: tuple[Condition, ...]) -> tuple[LeastSquares, float]:
-        products, dispersion = self._take_products(terms, only, self._remember(self._fit, at, only)[0])
-        return products.fits, dispersion
+    def products(self, terms: Terms, only: Only = (), at: Terms | None = None) -> Products:
+        """With `at`, on the other scale, expanded at the fit of those terms."""
+        return self._remember(self._products, terms, only, at)
 
-    def products(self, terms: Terms, only: tuple[Condition, ...] = ()) -> Products:
-        return self._remember(self._take_products, terms, only)[0]
+    def _products(self, terms: Terms, only: Only, at: Terms | None) -> Products:
+        regression = replace(self._base, terms=self.vocabulary.gaps(terms), only=only)
+        return products_of(
+            self.batches, regression, terms, None if at is None else self._remember(self._fit, at, only)[0]
+        )
 
-    def _take_products(
-        self, terms: Terms, only: tuple[Condition, ...], at: Fit | None = None
-    ) -> tuple[Products, float]:
-        regression, ordered = replace(self._base, terms=self.vocabulary.gaps(terms), only=only), tuple(sorted(terms))
-        ((moments, rows, pearson),) = add_up(self.batches, [partial(_products, regression, ordered, at)])
-        size = len(moments.products) - 1 - sum(term.size for term in ordered)
-        projection = Projection(moments, size)
-        fits = LeastSquares(ordered, projection.left, np.diag(moments.products)[size:], rows - projection.rank)
-        return Products(regression, projection, ordered, fits), pearson[0] / pearson[1]
-
-    def _screen(self, products: Products, terms: Terms, only: tuple[Condition, ...]) -> np.ndarray:
+    def _screen(self, products: Products, terms: Terms, only: Only) -> np.ndarray:
         """Each rule's score: the sum, over its rows, of the residuals of the outcome on the terms."""
-        key = ("screen", terms, products.regression.terms, only)
+        key, language = ("screen", terms, products.regression.terms, only), self.vocabulary.language
         if key not in self._known:
-            rules = np.arange(self.vocabulary.language.size)
-            scores = self.scores(products, terms, rules, together=True)
+            residuals = products.parts(terms, residual_only=True)
+            scores, _ = sum_by_rule(self.batches, language, np.arange(language.size), residuals)
             self._known[key] = scores[:, 0].astype(np.float32)
         return self._known[key]
-
-    def scores(self, products: Products, terms: Terms, rules: np.ndarray, *, together: bool = False) -> np.ndarray:
-        """Rules × (each term, then the residual): the parts of each rule's score. `together` gives the last only."""
-        slopes, starts = products.fits.slopes(terms), np.cumsum([0, *(term.size for term in products.terms)])
-        mixtures = np.zeros((len(terms) + 1, starts[-1] + 1))
-        for mixture, (term, own) in zip(mixtures, slopes.items(), strict=False):
-            first = starts[products.terms.index(term)]
-            mixture[first : first + term.size] = own
-        mixtures[-1] = np.append(-mixtures.sum(axis=0)[:-1], 1)
-        mixtures = mixtures[-1:] if together else mixtures
-        used = np.concatenate([*(np.full(term.size, term in terms) for term in products.terms), [True]])
-        of_controls = mixtures @ products.projection.slopes, mixtures @ products.projection.intercepts
-        values = partial(_mixed, products.regression, tuple(slopes), mixtures[:, used], *of_controls)
-        return sum_by_rule(self.batches, self.vocabulary.language, rules, values)[0]
 
 
 def _rules_in(terms: Terms) -> int:
     return sum(term.is_rule for term in terms)
-
-
-def _products(
-    regression: Regression, terms: Sequence[Term], at: Fit | None, lines: Lines
-) -> tuple[Moments, float, np.ndarray]:
-    """With `at`, the outcome is that fit's working response. The last two sums give its dispersion."""
-    sample = Sample(regression, lines)
-    response, weight, pearson = sample.response, sample.mass, np.ones(2)
-    if at:
-        link, score = at.regression.link, at.score(Sample(at.regression, lines))
-        mean = link.mean(score)
-        variance = link.variance(mean)
-        # A skewed outcome's variance grows faster than its mean, so the rows with a high mean count most.
-        squares = (response - mean) ** 2 * mean if link.variance is LOG.variance else variance**2
-        pearson = np.array([(weight * weight / sample.rows) @ squares, weight @ variance**2])
-        response, weight = score + (response - mean) / variance, weight * variance
-    variables = np.vstack([sample.variables, sample.stacked(terms), response])
-    return Moments.of(variables, weight, sample.group, regression.controls.groups.size), sample.rows.sum(), pearson
-
-
-def _mixed(
-    regression: Regression,
-    terms: Sequence[Term],
-    mixtures: np.ndarray,
-    slopes: np.ndarray,
-    intercepts: np.ndarray,
-    batch: Batch,
-) -> np.ndarray:
-    """Mixtures of the terms and the outcome, less what the controls predict of them, times each line's mass."""
-    parts = []
-    for part in slices(len(batch), LINES_AT_ONCE):
-        sample = Sample(regression, Lines(batch.take(part)))
-        mixed = mixtures @ sample.stacked([*terms, regression.response])
-        parts.append(sample.spread((mixed - slopes @ sample.variables - intercepts[:, sample.group]) * sample.mass))
-    return np.hstack(parts)

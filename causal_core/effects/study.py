@@ -18,6 +18,7 @@ from ..table.encode import EncodedTable
 from ..table.roles import Target
 from .comparison import Comparison, Estimate, compare
 from .levels import Contrast
+from .omitted import omitted
 from .portrait import Control, Tallies, blame, portrait, tally
 from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, Regression, Sample, add_up, fit_all
 from .selector import Selector
@@ -69,6 +70,7 @@ class Study:
             adjustment.batches, adjustment.controls[outcome], self.response, vocabulary, other_scale
         )
         self._estimates: dict[Question, Estimate] = {}
+        self._omitted: dict[Question, dict[Hashable, float]] = {}
         self._tallies: dict[Question, Tallies] = {}
 
     def effects(self, questions: Sequence[Question], tests: Sequence[float], delta: float) -> list[Effect]:
@@ -88,6 +90,12 @@ class Study:
             portrait(self._estimates[one], self._controls(one), self.measured, tallies)
             for one, tallies in zip(questions, self._tally(questions), strict=True)
         ]
+
+    def omitted(self, question: Question) -> dict[Hashable, float]:
+        if question not in self._omitted:
+            batches, (estimate,) = self._adjusted_for(question.confounders).batches, self.estimates([question])
+            self._omitted[question] = omitted(batches, estimate, self.response, self.table.spare)
+        return self._omitted[question]
 
     def blames(self, questions: Sequence[Question]) -> list[Names]:
         return list(map(blame, map(self._controls, questions), self._tally(questions)))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..discovery import discover
+from ..discovery import rules_only
+from ..runtime.progress import reporting
 
 
 class Reading(NamedTuple):
@@ -39,7 +40,9 @@ def read(counts: pd.DataFrame, *, value: int = 1, adjust: bool = True, **knobs: 
     if not (seen.sum(axis=(1, 2)).all() and seen.sum(axis=(0, 1)).all()):  # X or Y never varies
         return Readings()
     confounders = ["Z"] if adjust else []
-    rules = discover(counts, "Y", ["X"], confounders, counts="count", target_value=value, progress=quiet, **knobs).rules
+    roles = {"target": "Y", "actionable": ["X"], "confounders": confounders, "counts": "count", "cluster": False}
+    with reporting(quiet):
+        rules = rules_only(counts, **roles, target_value=value, **knobs).rules
     lines = zip(*(rules[name].tolist() for name in ("rule", *Reading._fields)), strict=True)
     found = [Reading(*numbers) for rule, *numbers in lines if rule == f"X = {value}"]
     # Where Z never varies there is one stratum, and one row serves as both.

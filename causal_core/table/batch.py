@@ -40,7 +40,8 @@ class Batch:
 
     def take(self, lines: slice | np.ndarray) -> "Batch":
         taken: dict[str, Any] = {name: part[..., lines] for name, part in self._arrays.items()}
-        return replace(self, **taken)
+        start = self.start + (lines.start or 0) if isinstance(lines, slice) else self.start
+        return replace(self, start=start, **taken)
 
     @property
     def _arrays(self) -> dict[str, np.ndarray]:

@@ -19,6 +19,7 @@ from .covariates import Covariate
 from .profile import Profile
 from .roles import Target, why_set_aside
 from .rows import usable_rows
+from .spare import spare_codes
 from .units import Numbering, Units
 from .values import as_numbers
 
@@ -35,6 +36,7 @@ class EncodedTable:
     profiles: Mapping[Hashable, Profile]  # of the levers
     confounders: tuple[Covariate, ...]
     covariates: Mapping[Hashable, Covariate]  # the confounders, the numeric levers and any others that were asked for
+    spare: Mapping[Hashable, np.ndarray]  # codes of columns with no role, on the first lines
     units: Units | None
     weighted: bool
     notes: tuple[str, ...]
@@ -81,6 +83,7 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
         profiles={lever.name: codebook.profiles[lever.name] for lever in codebook.actionable},
         confounders=confounders,
         covariates=covariates,
+        spare=spare_codes(codebook, others),
         units=codebook.units,
         weighted=settings.weights is not None,
         notes=tuple(notes),
