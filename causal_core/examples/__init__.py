@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.resources import files
+from importlib.resources import as_file, files
 from typing import Any
 
 import numpy as np
@@ -107,9 +107,13 @@ def titanic() -> Dataset:
     )
 
 
+def _shipped(name: str) -> pd.DataFrame:
+    with as_file(files(__package__) / "data" / name) as path:
+        return pd.read_csv(path)
+
+
 def nhefs() -> Dataset:
-    with files(__package__).joinpath("data/nhefs.csv").open("rb") as file:
-        frame = pd.read_csv(file)
+    frame = _shipped("nhefs.csv")
     confounders = [name for name in frame if name not in ("quit_smoking", "died")]
     return Dataset(
         "NHEFS: quitting smoking and death",
@@ -118,6 +122,37 @@ def nhefs() -> Dataset:
         "1,629 smokers, a row each: who quit between 1971 and 1982, and who died by 1992. Source: "
         "the US CDC's NHANES I "
         "Epidemiologic Follow-up Study, as prepared by Hernán and Robins, through the causaldata package.",
+    )
+
+
+def nsw() -> Dataset:
+    return Dataset(
+        "NSW: job training and earnings",
+        _shipped("nsw.csv"),
+        _roles("earnings_1978", None, ["training"], [], randomized=True),
+        "445 men, of whom 185 were given a place in the National Supported Work programme by lot. Earnings are in "
+        "dollars a year. Source: LaLonde, 1986; Dehejia and Wahba, 1999, through the causaldata package.",
+    )
+
+
+def ohio() -> Dataset:
+    return Dataset(
+        "Ohio: mothers who smoke, children who wheeze",
+        _shipped("ohio.csv"),
+        _roles("wheezes", "yes", ["mother_smokes"], []),
+        "537 children, each seen at ages 7, 8, 9 and 10, so the 2,148 rows are not independent. "
+        "Source: Ware and others, 1984, through R's geepack package.",
+    )
+
+
+def hillstrom() -> Dataset:
+    return Dataset(
+        "Hillstrom: e-mails and visits to a shop",
+        _shipped("hillstrom.csv.gz"),
+        _roles("visit", 1, ["treatment"], [], counts="count", randomized=True),
+        "64,000 customers, sent an e-mail about men's wear, one about women's wear or none, by lot. mens and womens "
+        "say what they had bought before; visit and spend came after. Customers who are alike share a line. "
+        "Source: Kevin Hillstrom's MineThatData challenge, 2008.",
     )
 
 
@@ -167,5 +202,8 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
     "Kidney stones: two treatments": kidney_stones,
     "Titanic: sex and survival": titanic,
     "NHEFS: quitting smoking and death": nhefs,
+    "NSW: job training and earnings": nsw,
+    "Ohio: mothers who smoke, children who wheeze": ohio,
+    "Hillstrom: e-mails and visits to a shop": hillstrom,
     "Simulated shop: two planted rules": planted,
 }

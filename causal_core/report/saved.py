@@ -14,7 +14,9 @@ from ..reading import ReadOptions
 from ..settings import Settings
 from ..table.values import label
 
-FORMAT, VERSION = "causal-rules-analysis", 1
+FORMAT, VERSION = "causal-rules-analysis", 2
+# What a file of version 1 means where it is silent. Its family is always a named one, which splits a numeric target.
+_AS_IN_VERSION_1 = {"family": "exact", "missing_confounders": "level"}
 MAX_BYTES = 1 << 20
 FILE_NAME = "analysis.json"
 
@@ -41,13 +43,16 @@ class Analysis:
             raise InputError(
                 "This is not a Causal Rules settings file. Save one from the Rules page or with --save-settings."
             )
-        if saved.get("version") != VERSION:
+        if (version := saved.get("version")) not in (1, VERSION):
             raise InputError(
-                f"The settings file has version {saved.get('version')!r}; this program reads {VERSION}. Upgrade it."
+                f"The settings file has version {version!r}; this program reads 1 and {VERSION}. Upgrade it."
             )
         if not isinstance(graph := saved.get("graph", ""), str):
             raise InputError("The graph in the settings file must be text.")
-        return Analysis(_build(Settings, saved.get("settings")), _build(ReadOptions, saved.get("reading", {})), graph)
+        settings = saved.get("settings")
+        if version == 1 and isinstance(settings, dict):
+            settings = _AS_IN_VERSION_1 | settings
+        return Analysis(_build(Settings, settings), _build(ReadOptions, saved.get("reading", {})), graph)
 
     def python(self, file: str) -> str:
         reading = "".join(f", {name}={value!r}" for name, value in _changed(self.reading).items())

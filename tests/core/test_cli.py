@@ -18,6 +18,7 @@ from causal_core.reading import ReadOptions
 from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from tests.awkward import AWKWARD, awkward_table
+from tests.designs import clustered
 from tests.plain import mixed_table
 
 ROLES = ["--target", "outcome", "--actionable", "smoker", "--confounders", "age_group", "--counts", "count"]
@@ -98,9 +99,16 @@ def assert_reproduces(run, analysis, file):
 def test_saved_settings_snippet_and_command_reproduce_a_result(run):
     mixed_table(0).to_csv("my file.tsv", sep="\t", index=False)
     analysis = Analysis.from_json(VERSION_1)
-    assert json.loads(analysis.to_json()) == json.loads(VERSION_1)
+    assert json.loads(analysis.to_json())["settings"].items() >= json.loads(VERSION_1)["settings"].items()
+    assert (analysis.graph, analysis.reading) == ("z -> y", ReadOptions(delimiter="\t", header=True))
     assert "--settings" not in analysis.command("my file.tsv")
     assert_reproduces(run, analysis, "my file.tsv")
+
+
+@pytest.mark.parametrize("choices", [{}, {"cluster": False}, {"cluster": "x3", "weights": "w", "family": "robust"}])
+def test_units_and_weights_survive_the_settings_file_snippet_and_command(run, choices):
+    clustered(0, 50, 400).assign(w=range(1, 401), x3=lambda own: own.g // 2).to_csv("t.csv", index=False)
+    assert_reproduces(run, Analysis(Settings(target="y", actionable=("x0", "x1"), **choices)), "t.csv")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 from causal_core.explore.guess import guess_roles
 from causal_core.explore.overview import profile_columns
+from tests.designs import clustered
 
 ROWS = 600
 RANDOM = np.random.default_rng(0)
@@ -49,3 +50,9 @@ def test_a_named_treatment_is_the_lever_and_other_outcomes_are_not_adjusted_for(
 def test_sampling_weights_are_told_from_body_weight(name, values, expected):
     found = guess("drug", "died", **{name: values})
     assert (found["weights"] == name) == expected == (name not in found["actionable"] + found["confounders"])
+
+
+def test_the_unit_is_left_without_a_role_for_the_search_to_find():
+    table = clustered(0)
+    guessed = guess_roles(table, profile_columns(table), "y")
+    assert guessed["actionable"] == ["x0", "x1", "x2", "x3"]
