@@ -34,7 +34,7 @@ def in_trial(table, **options):
 
 
 def test_an_experiment_gives_its_segments_with_their_differences_of_means():
-    table = trial(0)
+    table = trial(6)
     found = in_trial(table)
     assert found.effects.compared_with.tolist() == ["action = none"] * 2
     assert set(zip(found.findings.action, found.findings.rule, strict=True)) == {
