@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     analyze.set_defaults(command=_analyze, format=None, output=None, settings=None, save_settings=None, top=10)
     analyze.add_argument(
-        "file", type=Path, help="delimited text, Excel, Parquet or Stata; or a folder of text or Parquet files"
+        "file", type=Path, help="text, a workbook, Parquet, Stata, SPSS or SAS; or a folder of text or Parquet"
     )
 
     add = analyze.add_argument_group("roles").add_argument

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -112,10 +113,14 @@ class _RaggedRows:
 
     def __init__(self, layout: Layout) -> None:
         self.width = len(layout.names)
-        whole = [row for row in layout.sample if len(row.cells) >= self.width]
-        self.figures = [at for at in figure_columns(whole) if not any(is_word(row.at(at)) for row in whole)]
+        self.sample = layout.sample
         self.count = 0
         self.first: tuple[Row, int] | None = None
+
+    @cached_property
+    def figures(self) -> list[int]:
+        whole = [row for row in self.sample if len(row.cells) >= self.width]
+        return [at for at in figure_columns(whole) if not any(is_word(row.at(at)) for row in whole)]
 
     def check(self, block: Block) -> Block:
         for row in block[np.isin(block.lines, list(block.ragged))].rows() if block.ragged else ():

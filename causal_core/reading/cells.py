@@ -76,6 +76,8 @@ def read_numbers(texts: pa.Array, decimal: str) -> tuple[np.ndarray, set[str]]:
     if (plain := plain_numbers(texts, decimal)) is not None:
         return plain, {""}
     texts = pc.replace_substring(pc.replace_substring_regex(texts, "[\xa0\u2009\u202f]", " "), "−", "-")
+    if (wide := flags(pc.match_substring_regex(texts, "^[－．，０-９]+$"))).any():  # from an East Asian keyboard
+        texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)
     found = pc.extract_regex(texts, _number_pattern(decimal))
     part = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
     digits = pc.replace_substring(pc.replace_substring_regex(part["digits"], f"[^0-9{decimal}]", ""), ",", ".")

@@ -20,7 +20,7 @@ from causal_core.reading.tally import TextTally
 from causal_core.wording import plural
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")  # AA, Aa and aa differ by letter case alone
-_BOUND = r"^(?P<sign>[<>]=?|[≤≥]|) ?(?P<number>.*?)(?P<plus>\+?)$"
+_BOUND = r"(?s)^(?P<sign>[<>]=?|[≤≥]|) ?(?P<number>.+?)(?P<plus>\+?)$"
 _SIDES = {"<": -2, "≤": -1, "": 0, "≥": 1, ">": 2}
 _FEW_TIMES = 12
 
@@ -156,6 +156,7 @@ def _censored(name: str, tally: TextTally, file_decimals: set[str]) -> Conversio
     if tally.texts is None or not (tally.numbers.rows and tally.stray_rows):
         return None
     signs, digits, plus = pc.extract_regex(cells.tidy(tally.texts), _BOUND).flatten()
+    digits = digits.fill_null("")  # for a cell of spaces
     bare = tally.of_texts(digits)
     if not _holds_numbers(bare):
         return None

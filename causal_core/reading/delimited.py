@@ -25,7 +25,7 @@ from causal_core.reading.options import SET_ENCODING, ReadOptions
 from causal_core.reading.parts import OpenedFile, quote
 
 BLOCK_LENGTH = 2**24  # characters
-ENCODING_BYTES = 2**26
+ENCODING_BYTES = 2**24
 _DELIMITERS = ",;\t|"
 # A table has few words to judge by. Offered more code pages, chardet takes "µg" for Thai, "Größe" for Chinese.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1254")

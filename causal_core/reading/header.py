@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple
 
 from causal_core.errors import InputError
@@ -151,7 +150,9 @@ def _join_header_rows(rows: list[Row], figures: list[int]) -> Row | None:
         return None
     upper, lower, *data = rows
     positions = range(len(lower.cells))
-    spanning: list[str] = list(accumulate((upper.at(at) for at in positions), lambda left, own: own or left))
+    spanning = [upper.at(0)]  # a name stands for the blanks to its right
+    for at in positions[1:]:
+        spanning.append(upper.at(at) or spanning[-1])
     spans = any(spanning[at] and not upper.at(at) and is_word(lower.at(at)) for at in positions)
     # The first column, an identifier, needs only one of the rows. Else the lower row must be ambiguous by itself.
     named_once = upper.at(0) and upper.at(1) and lower.at(0) in ("", upper.at(0)) and all(row.at(0) for row in data)
@@ -206,6 +207,8 @@ def _describes_columns(row: Row, below: list[Row], figures: list[int]) -> bool:
     """Units or questions under the names: words wherever the data has figures, and none of the data's values."""
     if any(re.match(r"[<>~≤≥]? ?\d", row.at(position)) for position in figures):
         return False
+    if set(row.filled) <= {"-", "–"} and not any(set(row.filled) & set(later.cells) for later in below):
+        return len(row.filled) > 1  # no column has a unit
     words = sum(is_word(row.at(position)) for position in figures)
     others = {at: cell for at, cell in enumerate(row.cells) if is_word(cell) and at not in figures}
     recurs = any(cell == later.at(at) for at, cell in enumerate(row.cells) if is_word(cell) for later in below)

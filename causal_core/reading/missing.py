@@ -53,7 +53,7 @@ class Extremes:
 
     def __init__(self, rule: MissingRule) -> None:
         self.rule = rule
-        self.wanted = rule.numbers()
+        self.wanted = rule.numbers() if rule.listed else []
         self.listed: Counter[float] = Counter()
         self.values = np.zeros(0)
         self.counts = np.zeros(0, np.int64)

@@ -9,7 +9,7 @@ from typing import Any
 from causal_core.errors import InputError
 
 # Each way out is worded once, in plain words that suit the library, the command line and the page alike.
-SET_ENCODING = "Set the encoding, such as cp1250 (Central European), cp1251 (Cyrillic) or cp932 (Japanese)."
+SET_ENCODING = "Set the encoding, such as cp1250 (Central European), cp1251 (Cyrillic) or shift_jis (Japanese)."
 SET_DELIMITER = "set the delimiter"
 SET_DECIMAL = "Set the decimal mark to a point or a comma."
 SET_NO_HEADER = "say that there is no header"

@@ -1,6 +1,5 @@
 """Parquet files, read a few rows and columns at a time."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,11 +26,6 @@ def open_parquet(source: DataFile) -> OpenedFile:
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         pieces = [group.column(position) for group in groups for position in range(group.num_columns)]
         types = _types(schema)
-        # A column without a value has whatever type its writer guessed, which need not be that of the other parts.
-        nulls: Counter[str] = Counter()
-        for piece in pieces:
-            nulls[piece.path_in_schema] += (piece.is_stats_set and piece.statistics.null_count) or 0
-        types |= {name: pa.null() for name in types if nulls[name] == metadata.num_rows}
     nested = [name for name, kind in types.items() if kind is None]
     names = [name for name, kind in types.items() if kind is not None]
 
@@ -79,8 +73,6 @@ def _types(schema: pa.Schema) -> dict[str, pa.DataType | None]:
 
 def _plain(values: pa.Array, kind: pa.DataType) -> pa.Array:
     """A stored column in a form that the tallies take."""
-    if pa.types.is_null(kind):
-        return pa.nulls(len(values))
     if is_text(kind) and not pa.types.is_dictionary(values.type):
         return values.cast(kind)
     match getattr(values.type, "extension_name", None):

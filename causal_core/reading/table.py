@@ -33,7 +33,11 @@ class RawTable:
 
     def declared(self, name: str) -> Sequence[str]:
         """The cells of a column that the file itself calls missing."""
-        return self.first.declared.get(self.first.names.index(name), ()) if name in self.first.names else ()
+        return (
+            self.first.declared[self.first.names.index(name)]
+            if self.first.declared and name in self.first.names
+            else ()
+        )
 
     def row_labels(self) -> list[str]:
         """The columns in which R and pandas would have written the labels of the rows."""
@@ -55,7 +59,7 @@ class RawTable:
 
     def _typed(self, name: str, values: pa.Array) -> pa.Array:
         """A part that has no value in a column takes the type of the others."""
-        return pa.nulls(len(values), self.types[name] or pa.string()) if pa.types.is_null(values.type) else values
+        return pa.nulls(len(values), self.types[name] or pa.string()) if values.null_count == len(values) else values
 
     def _locate(self, message: str, source: DataFile) -> str:
         return f"In {source.name!r}: {message}" if len(self.parts) > 1 else message
@@ -119,25 +123,39 @@ def _unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _common_types(parts: list[tuple[DataFile, OpenedFile]]) -> dict[str, pa.DataType | None]:
-    common: dict[str, pa.DataType | None] = {}
-    first = parts[0][0].name
-    for source, part in parts:
-        own = dict(zip(part.names, part.types, strict=True))
-        own |= {key: _PARTITION_TYPES[type(value)] for key, value in source.partition.items() if key not in own}
-        common = common or own
-        if odd := own.keys() ^ common.keys():
+    stored = [
+        dict(zip(part.names, part.types, strict=True))
+        | {key: _PARTITION_TYPES[type(value)] for key, value in source.partition.items() if key not in part.names}
+        for source, part in parts
+    ]
+    for (source, _), own in zip(parts, stored, strict=True):
+        if odd := own.keys() ^ stored[0].keys():
             raise InputError(
-                f"{source.name!r} and {first!r} differ in their columns: {quote(sorted(odd))}. "
+                f"{source.name!r} and {parts[0][0].name!r} differ in their columns: {quote(sorted(odd))}. "
                 "Keep only the parts of one table in the folder."
             )
-        for name, kind in own.items():
-            if kind != common[name]:
-                try:
-                    schemas = [pa.schema({name: kind}), pa.schema({name: common[name]})]
-                    common[name] = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
-                except (TypeError, pa.ArrowException) as error:
-                    raise InputError(
-                        f"Column {name!r} is stored differently in {source.name!r} and {first!r}. "
-                        "Save every part in one format, with the same types."
-                    ) from error
-    return common
+    return {name: _common_type(name, parts, [own[name] for own in stored]) for name in stored[0]}
+
+
+def _common_type(
+    name: str, parts: list[tuple[DataFile, OpenedFile]], kinds: list[pa.DataType | None]
+) -> pa.DataType | None:
+    if len(set(kinds)) == 1:
+        return kinds[0]
+    # A column without a value has whatever type its writer guessed, so it has no say.
+    files = {kind: source.name for (source, part), kind in zip(parts, kinds, strict=True) if not _is_empty(part, name)}
+    if len(files) < 2:
+        return next(iter(files), pa.null())
+    try:
+        return pa.unify_schemas([pa.schema({name: kind}) for kind in files], promote_options="permissive").types[0]
+    except (TypeError, pa.ArrowException) as error:
+        raise InputError(
+            f"Column {name!r} is stored differently in {quote(files.values())}. "
+            "Save every part in one format, with the same types."
+        ) from error
+
+
+def _is_empty(part: OpenedFile, name: str) -> bool:
+    return name in part.names and all(
+        chunk.columns[0].null_count == chunk.rows for chunk in part.chunks([part.names.index(name)])
+    )

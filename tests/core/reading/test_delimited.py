@@ -55,6 +55,8 @@ SAME_TABLE = {
     "export details": "Exported:,2024-05-01\nBy:,clinic\n\n" + TEXT,
     "group names": "place,,measures,\n" + TEXT,
     "units": HEADER + ",,per year,kg\n" + BODY,
+    "dashes for units": HEADER + ",,-,-\n" + BODY,
+    "full-width digits": TEXT.replace("81.25", "８１．２５"),
     "notes": TEXT + "\nSource: the register\n* provisional\n",
     "padded notes": TEXT + "Source: the register,,,\n",
     "totals": TEXT + "Total,,22,215.25\n",
@@ -89,7 +91,7 @@ def test_western_words_in_a_name_a_cell_or_a_late_cell(word):
         assert read_table(f"place,n\n{before}{word},2\n".encode("cp1252"))["place"].iloc[-1] == word
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Dvořák", "cp1250"), ("東京", "cp932")])
+@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Dvořák", "cp1250"), ("東京", "shift_jis")])
 def test_other_code_pages_are_named_by_the_user(word, encoding):
     content = f"place,n\n{word},2\n".encode(encoding)
     assert re.search(f"Do letters look wrong.*{encoding}", read_file(content).notes[0])

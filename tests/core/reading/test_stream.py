@@ -117,6 +117,15 @@ def test_a_part_may_have_no_value_in_a_column(tmp_path, empty, folder):
     assert frame.iloc[-1, :4].tolist() == ["y", 2, "high", pd.Timestamp("2024-01-02")]
 
 
+def test_parts_that_disagree_on_a_type(tmp_path):
+    for name, values in {"a": [1, 2], "b": [0.5], "c": ["x"]}.items():
+        pq.write_table(pa.table({"n": values}), tmp_path / f"{name}.parquet")
+    with pytest.raises(InputError, match=r"'n' is stored differently in .*'c\.parquet'"):
+        open_stream(tmp_path)
+    (tmp_path / "c.parquet").unlink()
+    assert streamed(tmp_path)["n"].tolist() == [1, 2, 0.5]
+
+
 def test_a_folder_of_text_files(tmp_path):
     (tmp_path / "2.csv").write_text("y;x\nc;3,5\n")
     (tmp_path / "1.csv").write_text("x,y\n1,a\n2,b\n")
