@@ -50,20 +50,25 @@ def random_table(seed):
     }
 
 
+def seeds(start, stop):
+    """Every run tries a few tables, and the slow run the rest."""
+    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= start + 6)) for seed in range(start, stop)]
+
+
 def canonical(result, rename=str):
     rules = result.rules.assign(rule=[" & ".join(sorted(rename(rule).split(" & "))) for rule in result.rules.rule])
     return rules.set_index(["rule", "target_value", "adjusted"]).sort_index()[NUMBERS]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", seeds(0, 30))
 def test_the_layout_of_a_table_changes_no_exact_result(seed):
     table, roles = random_table(seed)
     result = discover(table, **roles)
     expected = canonical(result)
     shuffled = discover(table.sample(frac=1, random_state=seed), **roles)
     merged = discover(table.groupby(list(table), dropna=False).size().reset_index(name="n"), **roles, counts="n")
-    mirrored = discover(table.iloc[:, ::-1], **roles | {"confounders": roles["confounders"][::-1]})
-    renamed = discover(table.replace("p", "was_p"), **roles)
+    mirrored = rules_only(table.iloc[:, ::-1], **roles | {"confounders": roles["confounders"][::-1]})
+    renamed = rules_only(table.replace("p", "was_p"), **roles)
     for found in (
         canonical(shuffled),
         canonical(merged),
@@ -74,7 +79,7 @@ def test_the_layout_of_a_table_changes_no_exact_result(seed):
     assert shuffled.findings.rule.tolist() == merged.findings.rule.tolist() == result.findings.rule.tolist()
 
 
-@pytest.mark.parametrize("seed", range(30, 50))
+@pytest.mark.parametrize("seed", seeds(30, 50))
 @pytest.mark.parametrize("family", FAMILY_NAMES)
 def test_verdicts_agree_with_intervals_and_shrink_with_delta(seed, family):
     table, roles = random_table(seed)
@@ -86,14 +91,14 @@ def test_verdicts_agree_with_intervals_and_shrink_with_delta(seed, family):
         assert (rules.statistic.between(rules.lower - 1e-12, rules.upper + 1e-12) | (rules.overlap == 0)).all()
         assert (
             (rules.significant == (rules.p_adjusted <= delta)).all()
-            if family == "exact"
+            if family in ("exact", "robust")
             else rules.p_value.isna().all()
         )
         assert before is None or not (rules.significant & ~before).any()
         before = rules.significant
 
-        deciding = rules[rules.significant & (rules.adjusted == result.adjusted)]
-        assert set(deciding.index[deciding.explained_by.isna()]) == set(result.findings.index)
+        deciding = rules.significant & (rules.adjusted == result.adjusted)
+        assert rules.explained_by[~deciding].isna().all()
         assert set(rules.explained_by.dropna()) <= set(result.findings.rule)
         assert "nan" not in str(result)
 
