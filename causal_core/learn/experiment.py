@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from ..examples.structures import Structure
 from ..runtime.progress import each
-from .sample import Reading, Readings, read
+from .sample import Inference, Inferences, read
 
 MAX_DATA_SETS = 10_000
 
@@ -34,7 +34,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Each frame has a `Reading` for each data set."""
+    """Each frame has an `Inference` for each data set."""
 
     experiment: Experiment
     unadjusted: pd.DataFrame
@@ -70,9 +70,9 @@ def run(experiment: Experiment) -> Outcome:
     """The samples depend on the structure, the rows and the seed alone, so all families face the same ones."""
     count = experiment.data_sets
     readings = list(each(partial(_read, experiment), seeds(count, experiment.seed, max(experiment.rows, 0)), count))
-    return Outcome(experiment, *(pd.DataFrame(side, columns=Reading._fields) for side in zip(*readings, strict=True)))
+    return Outcome(experiment, *(pd.DataFrame(side, columns=Inference._fields) for side in zip(*readings, strict=True)))
 
 
-def _read(experiment: Experiment, seed: int) -> Readings:
+def _read(experiment: Experiment, seed: int) -> Inferences:
     knobs = {name: getattr(experiment, name) for name in ("adjust", "family", "bound", "delta")}
     return read(experiment.structure.counts(experiment.rows, seed), value=0, seed=seed, **knobs)

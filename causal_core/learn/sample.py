@@ -10,7 +10,7 @@ from ..discovery import rules_only
 from ..runtime.progress import reporting
 
 
-class Reading(NamedTuple):
+class Inference(NamedTuple):
     """A row of `Result.rules`. By default, that of a rule which the sample cannot test."""
 
     statistic: float = math.nan
@@ -20,9 +20,9 @@ class Reading(NamedTuple):
     significant: bool = False
 
 
-class Readings(NamedTuple):
-    unadjusted: Reading = Reading()
-    adjusted: Reading = Reading()
+class Inferences(NamedTuple):
+    unadjusted: Inference = Inference()
+    adjusted: Inference = Inference()
 
 
 def quiet(fraction: float, stage: str) -> None:
@@ -34,16 +34,16 @@ def cells(counts: pd.DataFrame) -> np.ndarray:
     return counts["count"].to_numpy().reshape(2, 2, 2)
 
 
-def read(counts: pd.DataFrame, *, value: int = 1, adjust: bool = True, **knobs: Any) -> Readings:
+def read(counts: pd.DataFrame, *, value: int = 1, adjust: bool = True, **knobs: Any) -> Inferences:
     """The rule X = value → Y = value, on a sample from `Structure.counts`."""
     seen = cells(counts)
     if not (seen.sum(axis=(1, 2)).all() and seen.sum(axis=(0, 1)).all()):  # X or Y never varies
-        return Readings()
+        return Inferences()
     confounders = ["Z"] if adjust else []
     roles = {"target": "Y", "actionable": ["X"], "confounders": confounders, "counts": "count", "cluster": False}
     with reporting(quiet):
         rules = rules_only(counts, **roles, target_value=value, **knobs).rules
-    lines = zip(*(rules[name].tolist() for name in ("rule", *Reading._fields)), strict=True)
-    found = [Reading(*numbers) for rule, *numbers in lines if rule == f"X = {value}"]
+    lines = zip(*(rules[name].tolist() for name in ("rule", *Inference._fields)), strict=True)
+    found = [Inference(*numbers) for rule, *numbers in lines if rule == f"X = {value}"]
     # Where Z never varies there is one stratum, and one row serves as both.
-    return Readings(found[0], found[-1]) if found else Readings()
+    return Inferences(found[0], found[-1]) if found else Inferences()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from causal_core.examples.structures import EDGES
-from causal_core.learn.sample import Readings, read
+from causal_core.learn.sample import Inferences, read
 from causal_core.learn.scenes import PRESETS, Scene
 
 from . import controls
@@ -20,7 +20,7 @@ class Stage:
     family: str
     seed: int
 
-    def readings(self) -> dict[str, Readings]:
+    def readings(self) -> dict[str, Inferences]:
         samples = {name: self.scene.structure(name).counts(self.scene.rows, self.seed) for name in EDGES}
         return {name: read(sample, family=self.family) for name, sample in samples.items()}
 

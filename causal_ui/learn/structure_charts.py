@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from causal_core.families import FAMILIES
-from causal_core.learn.sample import Reading, Readings
+from causal_core.learn.sample import Inference, Inferences
 from causal_core.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SIDES
 
 from .figure import Part, axis, dots, dotted_line, figure, label, line, share_axis
@@ -36,7 +36,7 @@ def graph_svg(edges: Iterable[tuple[str, str]]) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 220 71" {style}>{"".join(parts)}</svg>'
 
 
-def verdict(reading: Reading) -> str:
+def verdict(reading: Inference) -> str:
     if math.isnan(reading.statistic):
         return "untestable"
     return "significant" if reading.significant else "not significant"
@@ -48,14 +48,14 @@ def unit_of(family: str) -> tuple[int, str]:
     return (100, "Points") if chosen.in_points else (1, chosen.title)
 
 
-def shared_span(all_readings: Iterable[Readings], family: str) -> list[float]:
+def shared_span(all_readings: Iterable[Inferences], family: str) -> list[float]:
     """One axis for charts that stand side by side."""
     ends = [end for both in all_readings for one in both for end in (one.lower, one.upper, one.null) if end == end]
     low, high = min(ends, default=-1), max(ends, default=1)
     return [unit_of(family)[0] * end for end in (low - (high - low) / 12, high + (high - low) / 12)]
 
 
-def intervals_chart(readings: Readings, family: str, span: list[float]) -> go.Figure:
+def intervals_chart(readings: Inferences, family: str, span: list[float]) -> go.Figure:
     unit, title = unit_of(family)
     traces: list[Part] = []
     notes = []

@@ -8,7 +8,7 @@ import streamlit as st
 
 from causal_core.examples import simulated
 from causal_core.examples.structures import EDGES, Structure
-from causal_core.learn.sample import Readings, cells
+from causal_core.learn.sample import Inferences, cells
 from causal_core.learn.scenes import fork_like, links, rates, without_overlap
 
 from ..places import page
@@ -177,7 +177,7 @@ def _heading(title: str, edges: Iterable[tuple[str, str]]) -> None:
         st.image(graph_svg(edges), width=170, alt=", ".join(f"{cause} causes {effect}" for cause, effect in edges))
 
 
-def _answer(structure: Structure, readings: dict[str, Readings], stage: Stage) -> None:
+def _answer(structure: Structure, readings: dict[str, Inferences], stage: Stage) -> None:
     own, truth, linked = readings[structure.name], structure.truth(), links(structure)
     chart = intervals_chart(own, stage.family, shared_span(readings.values(), stage.family))
     show(
