@@ -1,5 +1,6 @@
 """Columns without a role that would change a finding a good deal, if they were adjusted for."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from .terms import WHOLE_COLUMN, Term
 
 A_GOOD_DEAL = 1 / 3  # of the effect
 RELATED = 0.001  # the p-value of a column's link with the lever, and of its link with the outcome
+DECIDES = 0.9  # with more of the lever accounted for by the column, the two cannot be told apart
 COPY = 0.5  # a column that accounts for more of the outcome is another record of it
 
 
@@ -26,8 +28,8 @@ def omitted(
         return {}
     propensity, lines = estimate.fitted.fit.regression, len(next(iter(spare.values())))
     columns = {
-        name: Term(WHOLE_COLUMN, (at,), int(codes.max()), partial(_indicators, codes))
-        for at, (name, codes) in enumerate(spare.items())
+        name: Term(WHOLE_COLUMN, (-at,), int(codes.max()), partial(_indicators, codes))
+        for at, (name, codes) in enumerate(spare.items(), start=1)  # negative, so as not to pass for a lever
     }
     lever = Term(0, (), 1, propensity.response)
     regression = replace(propensity, response=outcome, only=(*propensity.only, partial(_among_first, lines)))
@@ -41,8 +43,8 @@ def omitted(
         related = chdtrc(fits.degrees[column], gain / fits.variance(both)), fits.link(lever, column)
         is_copy = gain > COPY * fits.total
         if all(p < RELATED for p in related) and not is_copy and abs(after - before) > A_GOOD_DEAL * abs(before):
-            found[name] = float(estimate.effect * after / before)
-    return dict(sorted(found.items(), key=lambda item: -abs(item[1] - estimate.effect))[:3])
+            found[name] = float(estimate.effect * after / before) if fits.shared(lever, column) < DECIDES else math.nan
+    return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(abs(item[1] - estimate.effect), nan=np.inf))[:3])
 
 
 def _among_first(lines: int, batch: Batch) -> np.ndarray:

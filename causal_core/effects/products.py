@@ -78,10 +78,14 @@ class LeastSquares:
         signs = [-1 if term.is_rule and slope < 0 else 1 for term, slope in zip(others, slopes[:, 0], strict=True)]
         return (slopes * score[places]).sum(axis=1) * signs
 
+    def shared(self, one: Term, other: Term) -> float:
+        """The sum of two terms' squared canonical correlations, given the controls."""
+        return float((self._products[np.ix_(self._places[one], self._places[other])] ** 2).sum())
+
     def link(self, one: Term, other: Term) -> float:
-        """The p-value of the hypothesis that two terms are unrelated, given the controls."""
-        shared = self._products[np.ix_(self._places[one], self._places[other])]
-        return float(chdtrc(shared.size, self.rows * (shared**2).sum())) if shared.size else 1.0
+        """The p-value of the hypothesis that they are unrelated."""
+        degrees = self.degrees[one] * self.degrees[other]
+        return float(chdtrc(degrees, self.rows * self.shared(one, other))) if degrees else 1.0
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Finding:
     left_out: int = 0  # rows that lack something that is held fixed
     # For a combination that adds to its parts: the effect of one lever where the other conditions hold, and elsewhere.
     sides: Mapping[str, Effect] = field(default_factory=dict)
-    # Columns without a role that would change it a good deal, each with about what it would become.
+    # Columns without a role that would change it a good deal, each with about what it would become; NaN if untestable.
     omitted: Mapping[Hashable, float] = field(default_factory=dict)
 
 

@@ -1,5 +1,6 @@
 import doctest
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from causal_core.rules import tabulation
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
 from tests.plain import MIXED, mixed_table
+from tests.scenarios import tic_tac_toe
 
 COLUMNS = (
     "rule target_value adjusted length rows support overlap effect statistic "
@@ -247,3 +249,16 @@ def test_bad_tables_name_their_cause():
             discover(table, "Y", ["X"])
     with pytest.raises(InputError, match="call discover again"):
         discover(data, "Y").retune(target="X")
+
+
+def test_tic_tac_toes_significant_rules_are_those_of_fishers_test():
+    boards = tic_tac_toe()
+    rules = plain.language(boards, boards.columns[:9], {}, 3)
+    tests, significant = Counter(text.count("&") for text in rules), set()
+    for text, (holds, _) in rules.items():
+        wins, margins = boards.x_won[holds].sum(), (958, 626, holds.sum())
+        tail = min(stats.hypergeom.cdf(wins, *margins), stats.hypergeom.sf(wins - 1, *margins))
+        if holds.sum() >= 9.58 and 2 * tail <= 0.05 / 3 / tests[text.count("&")]:
+            significant.add(text)
+    found = discover(boards, "x_won", target_value=True, max_length=3).rules
+    assert set(found.rule[found.significant]) == significant
