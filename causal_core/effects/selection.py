@@ -76,10 +76,13 @@ class Selection:
         return terms | {others[int(np.argmax(net.round(3)))]}
 
     def _drops(self, terms: Terms) -> Iterator[Terms]:
-        """From the least useful term on, drop each one that is not worth its penalty."""
-        for term in sorted(sorted(terms), key=lambda term: round(self.cost(terms - {term}), 3)):
+        yield self._pruned(terms, terms)
+
+    def _pruned(self, terms: Terms, among: Terms) -> Terms:
+        """From the least useful of some terms on, drop each one that is not worth its penalty."""
+        for term in sorted(sorted(among), key=lambda term: round(self.cost(terms - {term}), 3)):
             terms = min(terms, terms - {term}, key=self.cost)
-        yield terms
+        return terms
 
     def _additions(self, terms: Terms) -> Iterator[Terms]:
         yield self._with_best(terms, self.penalties)
@@ -91,7 +94,13 @@ class Selection:
         return frozenset(term for term in self.penalties if not term.is_rule and term.levers[0] in rule.levers)
 
     def _splits(self, terms: Terms) -> Iterator[Terms]:
-        return (terms - {rule} | self._parts(rule) for rule in sorted(terms) if rule.is_rule)
+        """A rule gives way to some of its levers, perhaps with another rule on them."""
+        for rule in sorted(term for term in terms if term.is_rule):
+            parts = self._parts(rule)
+            yield self._pruned(terms - {rule} | parts, parts)
+            for other in self.penalties:
+                if other.levers == rule.levers and other not in terms - {rule}:
+                    yield self._pruned(terms - {rule} | parts | {other}, parts)
 
     def _merges(self, terms: Terms) -> Iterator[Terms]:
         """A rule takes the place of all that is made of its levers."""

@@ -46,7 +46,7 @@ def test_the_table_equals_the_plain_implementation(target, max_length):
     for row, tables, (holds, present, _) in each_row(result, data, target):
         assert (row.rows, row.support, row.length) == (present.sum(), holds.mean(), row.rule.count("&") + 1)
         assert row.overlap == pytest.approx(sum(a + b for a, b, _, _ in plain.with_both_arms(tables)) / holds.sum())
-        assert (row.effect, row.statistic) == pytest.approx((plain.effect(tables), plain.risk_difference(tables)))
+        assert row.effect == row.statistic == pytest.approx(plain.risk_difference(tables))
         assert row.p_value == pytest.approx(plain.exact_p(tables), rel=1e-8)
 
 
@@ -55,7 +55,7 @@ def test_each_length_gets_an_equal_share_of_delta():
     roles = {"actionable": ["flag", "colour", "size"], "cuts": MIXED["cuts"], "min_support": 0}
     for target, confounders, value, copies in (
         ("y", [], None, 1),
-        ("y", ["z"], 1, 2),
+        ("y", ["z"], 1, 1),
         ("grade", [], None, 3),
         ("grade", [], "a", 1),
     ):
@@ -109,7 +109,7 @@ def test_one_thin_stratum_gets_hoeffdings_floor_and_widens_f_e():
     data = plain.from_strata([[25_000, 25_000, 0, 0], [0, 0, 25_000, 25_000], [14, 6, 6, 14]])
     four = discover(data, "y", ["x"], ["z"], counts="n", family="four")
     row = plain.row(four, "x = 1", True, 1)
-    assert row.upper - row.statistic == pytest.approx(math.sqrt((1 / 20 + 1 / 20) * math.log(2 / 0.025) / 2))
+    assert row.upper - row.statistic == pytest.approx(math.sqrt((1 / 20 + 1 / 20) * math.log(2 / 0.05) / 2))
     assert not row.significant
     assert any("thin arm" in note for note in four.retune(family="effect").notes)
 

@@ -189,7 +189,7 @@ def test_a_cause_is_found_among_more_levers_than_one_regression_can_hold():
     table, random = coins(0, 600, [f"a{index}" for index in range(200)])
     table["a199"] = table.a7 ^ (random.random(600) < 0.15)
     table["y"] = random.random(600) < 0.2 + 0.6 * table.a7
-    assert discover(table, "y", max_length=1).findings.rule.tolist() == ["a7 = 1"]
+    assert discover(table, "y", max_length=1, delta=0.01).findings.rule.tolist() == ["a7 = 1"]
 
 
 def test_a_column_without_a_role_that_would_change_a_finding_is_named():

@@ -30,4 +30,4 @@ def test_findings_have_the_columns_of_rules_even_when_there_are_none():
 
 def test_a_path_brings_the_readers_notes(tmp_path):
     (tmp_path / "table.csv").write_text("Sales of the year\n\nx,y\n" + "a,1\nb,0\na,0\n" * 9)
-    assert any("above the header" in note for note in discover(tmp_path / "table.csv", "y").notes)
+    assert any("Sales of the year" in note for note in discover(tmp_path / "table.csv", "y").notes)
