@@ -1,13 +1,18 @@
 """The same rules under every family and bound, on the scale of the effect."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..discovery import Result
 from ..errors import InputError
 from ..families import FAMILIES
-from ..report.ranking import count_significant
+from ..report.guarantee import is_void
+from ..report.ranking import Ranking, count_significant
+from ..report.scale import Scale, widest_effect
 from ..settings import BOUNDS
 
 METHODS = {
@@ -19,27 +24,54 @@ METHODS = {
 
 @dataclass(frozen=True)
 class Comparison:
-    methods: pd.DataFrame  # a row for each method
-    rules: pd.DataFrame  # the chosen rows of `Result.rules` under each method
+    methods: pd.DataFrame  # a row for each method, as text
+    # Most families split a numeric target. For each view of it: one result, and the chosen rules under each method.
+    views: list[tuple[Result, pd.DataFrame]]
     verdicts: pd.DataFrame  # those rules × methods
 
+    @property
+    def rules(self) -> pd.DataFrame:
+        return pd.concat([rows for _, rows in self.views])
 
-def compare(result: Result, rows: pd.Index) -> Comparison:
+
+def compare(result: Result, rules: Sequence[str], value: Any = None) -> Comparison:
     """Counts and widths are those of the adjusted rules when there are confounders."""
-    methods: list[dict[str, object]] = []
-    rules = []
+    methods, verdicts, numbers = [], {}, [result.language.find(rule) for rule in rules]
+    views: dict[bool, tuple[Result, list[pd.DataFrame]]] = {result.target.numeric: (result, [])}
     for title, knobs in METHODS.items():
-        guarantee = FAMILIES[knobs["family"]].guarantee
         try:
             other = result.retune(progress=None, **knobs)
         except InputError as error:
             methods.append({"method": title, "guarantee": f"Not run. {error}"})
             continue
-        testable = (other.rules["adjusted"] == other.adjusted) & (other.rules["overlap"] > 0)
-        widths = ((other.rules["upper"] - other.rules["lower"]) * other.to_effect)[testable]
-        found = {"significant": count_significant(other, adjusted=other.adjusted), "findings": len(other.findings)}
-        methods.append({"method": title, **found, "width": widths.median(), "guarantee": guarantee})
-        rules.append(other.on_effect_scale(other.rows_at(rows)).assign(method=title))
-    deciding = [part[part["adjusted"] == result.adjusted].set_index("rule") for part in rules]
-    verdicts = pd.DataFrame({part["method"].iloc[0]: part["significant"] for part in deciding})
-    return Comparison(pd.DataFrame(methods), pd.concat(rules), verdicts)
+        methods.append({"method": title, **_summary(other)})
+        is_alike = other.target.numeric == result.target.numeric
+        shown = (Ranking.leading_value(result) if value is None else value) if is_alike else other.target.values[-1]
+        rows = other.on_effect_scale(Ranking.of(other, shown).rows_of(numbers)).assign(method=title)
+        views.setdefault(other.target.numeric, (other, []))[1].append(rows)
+        verdicts[title] = rows[rows["adjusted"] == other.adjusted].set_index("rule")["significant"]
+    return Comparison(
+        pd.DataFrame(methods, columns=["method", "significant rules", "findings", "median width", "guarantee"]).fillna(
+            ""
+        ),
+        [(one, pd.concat(parts)) for one, parts in views.values()],
+        pd.DataFrame(verdicts),
+    )
+
+
+def _summary(result: Result) -> dict[str, str]:
+    widths = np.concatenate(
+        [
+            ((one.estimates.upper - one.estimates.lower) * one.to_effect)[one.overlap > 0]
+            for one in result.lists
+            if one.adjusted == result.adjusted
+        ]
+    )
+    width = float(np.median(widths)) if len(widths) else np.inf
+    needs_independence = is_void(result) and result.family.corrected
+    return {
+        "significant rules": f"{count_significant(result, adjusted=result.adjusted):,}",
+        "findings": f"{len(result.found):,}",
+        "median width": Scale.of_rules(result).size(width) if width < 2 * widest_effect(result) else "any effect fits",
+        "guarantee": "nothing here: it needs independent rows" if needs_independence else result.family.guarantee,
+    }

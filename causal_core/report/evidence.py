@@ -49,7 +49,7 @@ def about_p_value(result: Answer, found: Detail) -> str:
     level, row = result.settings.delta / found.tests, found.rows.iloc[-1]
     share = f"δ is shared among all the rules, and this one gets 1/{found.tests:,} of it: {level:.2g}."
     if result.family_name == "robust":
-        return f"The p-value is {_chance(row['p_value'])}. {share}"
+        return f"The p-value is {_chance(found.p_value)}. {share}"
     if result.family_name == "exact":
         return f"The exact p-value is {_chance(found.p_value)}. {share}"
     passes = found.p_value <= level
@@ -135,3 +135,21 @@ def agreement(result: Answer, rows: pd.DataFrame, quote: Quote = str) -> str:
     count = f"{rows['significant'].sum() or 'None'} of the {plural(len(rows), 'method')}"
     verb = "calls" if rows["significant"].sum() < 2 else "call"
     return f"{count} {verb} {quote(rows['rule'].iloc[0])} significant, {phrases.adjustment(result, quote)}."
+
+
+def about_methods(result: Answer, quote: Quote = str) -> str:
+    """Why the robust family stands apart from the others on these data, if it does."""
+    settings = result.settings
+    if settings.weights is not None or (settings.cluster is not False and settings.cluster is not None):
+        return "Only the robust family can use the repeated units or the sampling weights that were named."
+    said = []
+    if result.target.numeric:
+        said.append(
+            f"Only the robust family takes {quote(str(settings.target))} in its own units; the others split it."
+        )
+    if result.units:
+        said.append(
+            f"The rows come from {phrases.units(result, quote)}. Only the robust family allows for that, "
+            "so the others can call a fluke significant."
+        )
+    return " ".join(said)

@@ -39,7 +39,7 @@ def _for_rules(result: Answer, quote: Quote) -> list[str]:
         how = "That is approximate: it is proved for large samples, and checked by simulation on small ones"
     else:
         how = f"That {'bound holds' if result.family.functions else 'is exact'} at any sample size"
-    return [promise, how + (f", and once adjusted it is as good as the confounders' {summary}." if summary else ".")]
+    return [promise, f"{how}.", *[f"The adjustment is as good as the confounders' {summary}."] * bool(summary)]
 
 
 def _for_findings(result: Answer) -> list[str]:

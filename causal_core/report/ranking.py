@@ -82,6 +82,11 @@ class Ranking:
         """The rows of `Result.rules` for some of the ranked rules."""
         return self.result.rows_at(self._positions(self._strongest(part.indices(len(self))[1])[part.start :]).ravel())
 
+    def rows_of(self, rules: Sequence[int]) -> pd.DataFrame:
+        """The same for some rules of the language, leaving out those without enough support."""
+        places = pd.Index(self.result.lists[0].rules).get_indexer(rules)
+        return self.result.rows_at(self._positions(places[places >= 0]).ravel())
+
     def _strongest(self, count: int) -> np.ndarray:
         if not count:
             return self.places[:0]

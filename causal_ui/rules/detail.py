@@ -71,6 +71,9 @@ def _counts(result: Result, found: Detail) -> None:
 
 
 def _means(result: Result, found: Detail) -> None:
+    st.subheader(f"The mean of {code(result.settings.target)}", anchor=False)
+    mean = st.column_config.NumberColumn(format=f"%,.{Scale.of(result, found.weighted.error).decimals}f")
+    st.dataframe(found.counts, column_config={"mean": mean}, alt="The rows and the mean on each side")
     st.html(pictures.of_rule(result, found))
 
 

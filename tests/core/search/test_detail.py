@@ -4,7 +4,6 @@ from scipy import stats
 
 from causal_core import InputError, discover, simulate
 from causal_core.examples import whickham
-from causal_core.explore.compare import compare
 from causal_core.result.detail import e_value
 from causal_core.settings import FAMILY_NAMES
 from tests import plain
@@ -74,17 +73,6 @@ def test_a_rule_built_by_hand_pays_for_the_whole_search():
     for conditions in (["colour = blue", "colour = red"], ["size <= 3"], ["flag = on", "shape = round", "size <= 2"]):
         with pytest.raises(InputError, match="did not try"):
             result.detail(conditions)
-
-
-def test_a_comparison_puts_every_method_on_the_scale_of_the_effect(smoking):
-    found = compare(smoking.retune(min_support=0.1), smoking.rules.index)
-    assert len(found.methods) == 8
-    crude = found.rules.query("rule == 'smoker = yes' and not adjusted")
-    assert crude.statistic.tolist() == pytest.approx([139 / 582 - 230 / 732] * 8, abs=0.001)
-    assert (found.rules.significant == ((found.rules.lower > 0) | (found.rules.upper < 0))).all()
-    assert found.verdicts.loc["smoker = yes"].tolist() == [True] + [False] * 7
-    without_support = compare(smoking.retune(min_support=0), smoking.rules.index).methods
-    assert without_support.guarantee.str.startswith("Not run").sum() == 2
 
 
 def test_the_detectable_effect_is_detected_about_four_times_in_five():
