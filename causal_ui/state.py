@@ -163,8 +163,10 @@ def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[s
     """Widget arguments that make it show a value which lives elsewhere, and report each change.
 
     When the value has changed elsewhere, the widget gets a new key. Otherwise a quick second input would bring the
-    browser's stale value along, and it would pass for the user's.
+    browser's stale value along, and it would pass for the user's. So it does on each page, where a key that
+    is already in use would leave the widget showing its first option.
     """
+    name = f"{name}_{hash(st.context.url)}"
     value, versions = (
         list(value) if isinstance(value, tuple) else value,
         st.session_state.setdefault("versions", Counter()),

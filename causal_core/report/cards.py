@@ -23,7 +23,10 @@ class Card:
 
     @property
     def has_curve(self) -> bool:
-        return self.lever is not None and self.lever.ordered and len(self.lever.levels) > 2
+        """Not if most of it would be blank, as when only a split of a number can be tested."""
+        if not (self.lever and self.lever.ordered and len(self.lever.levels) > 2):
+            return False
+        return 2 * sum(map(is_blank, self.lever.effects)) <= len(self.lever.effects)
 
 
 def cards(result: Answer) -> list[Card]:
@@ -166,9 +169,11 @@ def is_blank(effect: Effect) -> bool:
 def untestable_levels(lever: Lever, quote: Quote = str) -> list[str]:
     if not (blank := [one for one in lever.effects if is_blank(one)]):
         return []
-    levels, blame = listing((one.rule for one in blank), quote), dict.fromkeys(n for one in blank for n in one.blame)
-    if blame:
-        return [f"{levels} cannot be told apart from {listing(blame, quote)}."]
+    levels = listing((one.rule for one in blank), quote)
+    if lever.ordered and len(blank) > 1:  # a list of ranges is hard to read
+        levels = f"{len(blank)} of its levels"
+    if blame := listing(dict.fromkeys(name for one in blank for name in one.blame), quote):
+        return [f"The gap from {quote(lever.baseline)} to {levels} cannot be told apart from {blame}."]
     return [f"Too few rows are alike to compare {levels} with {quote(lever.baseline)}."]
 
 

@@ -54,6 +54,8 @@ def pictures(result: Answer, card: Card) -> str:
         groups = _curve(result, lever)
     elif first.effect.compared_with == lever.baseline:
         groups = _bars(result, first, lever.effects)
+    elif lever.ordered:
+        groups = _groups(result, first)
     else:  # a finding against all other levels is none of the lever's effects
         groups = ("" if moves else _groups(result, first)) + _against_baseline(result, lever)
     return _row([groups, moves, _distribution(result, first)])

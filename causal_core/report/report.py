@@ -12,7 +12,7 @@ from ..wording import listing, plural
 from . import charts, phrases, pictures, sentences, tables
 from .cards import Card, cards, footing, paragraphs
 from .guarantee import guarantee, is_void
-from .ranking import Ranking
+from .ranking import Ranking, count_unexplained
 from .saved import Analysis
 
 CARDS_IN_SUMMARY, RULES_IN_CHART, RULES_IN_TABLE, VALUES_IN_CHARTS = 8, 10, 100, 6
@@ -177,6 +177,11 @@ def _in_plain_words(result: Answer) -> Iterator[str]:
         yield (
             f"The chance that any finding is a fluke is held to about {100 * result.settings.delta:.10g}%, however "
             "many things were tried. An interval holds the sizes that fit the data."
+        )
+    if count_unexplained(result):
+        yield (
+            "Each rule, which is one or more conditions on the levers, was also compared with all other rows. "
+            "An unexplained one stands out there, and no finding accounts for it: it may be a lead worth following."
         )
     yield "No clear effect does not mean no effect: one may be too small for these rows to show."
     if not result.target.numeric:

@@ -60,6 +60,8 @@ def judge() -> GraphVerdict:
 def show_verdict() -> list[str]:
     """One line for the Rules page. Returns the full verdict in plain sentences, for the report."""
     if not workspace().graph.strip():
+        if workspace().choices["randomized"]:
+            return []
         st.markdown(
             ":material/account_tree: These are causal only if the confounders are the right ones. "
             "The Causal graph page checks them."

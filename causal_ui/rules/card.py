@@ -43,7 +43,7 @@ def show_card(result: Result, card: Card, position: int) -> None:
             st.button("In detail", key=f"open_{position}", on_click=_open, args=(card,), icon=":material/search:")
             _offer_to_adjust(card.findings, f"card_{position}")
             label = f"Show the {plural(len(explained), 'rule')} that it explains"
-            unfolded = len(explained) and not is_bare and st.toggle(label, key=f"folded_{position}")
+            unfolded = len(explained) and result.language.size > 2 and st.toggle(label, key=f"folded_{position}")
         if unfolded:
             _show_explained(result, explained, f"folded_{position}")
 

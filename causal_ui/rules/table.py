@@ -20,8 +20,8 @@ _HELP = {
     "support": "The share of the rows that satisfy the rule",
     "overlap": "The share of the rule's rows that have a comparison in their stratum",
 }
-# The grid's own menu would sort only the rows in view, and as text.
-_NO_MENU = "<style>[data-testid=stDataFrameColumnMenu] { display: none; }</style>"
+# The grid's own menu would sort and summarise only the rows in view, and as text.
+_NO_SORTING = "[data-testid=stDataFrameColumnMenu] [role=menu] > :nth-child(n + 2):nth-child(-n + 5) { display: none; }"
 
 
 def show_text_table(shown: pd.DataFrame, **options: Any) -> None:
@@ -30,12 +30,12 @@ def show_text_table(shown: pd.DataFrame, **options: Any) -> None:
     def column(title: str) -> Any:
         # Capitals and other scripts are wider than small Latin letters.
         letters = max(len(cell.encode()) + 0.4 * sum(map(str.isupper, cell)) for cell in [title, *shown[title]])
-        width = min(round(6.4 * letters) + 26, 620)
+        width = min(round(6.1 * letters) + 20, 620)
         return st.column_config.TextColumn(
             width=width, help=_HELP.get(title), alignment="left" if title in _WORDS else "right"
         )
 
-    st.html(_NO_MENU)
+    st.html(f"<style>{_NO_SORTING}</style>")
     options.setdefault("on_select", "rerun")
     options.setdefault("selection_mode", "single-column")  # so that a click on a heading does not sort either
     st.dataframe(shown, column_config={title: column(title) for title in shown}, hide_index=True, **options)
