@@ -98,7 +98,7 @@ def _count_compiled(
     digit_of: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """`_count`, 15 times faster, which makes a large search 5 times faster."""
+    """`_count` for large searches, which would take over twice as long with NumPy."""
     last = rules.shape[1] - 1
     first_terms = np.empty(bitsets.shape[1], np.uint64)  # neighbouring rules mostly differ in their last term alone
     for rule in range(len(rules)):

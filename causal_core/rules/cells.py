@@ -1,6 +1,6 @@
 """The compiled loops that add rows of numbers into cells: 64 trials of random signs side by side, or 4 floats.
 
-They carry the speed of F_R, F₄ and F_e: NumPy's `add.at` takes 100 times as long.
+They carry the speed of F_R, F₄ and F_e: NumPy's `add.at` takes over 10 times as long.
 """
 
 import math

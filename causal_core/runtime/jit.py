@@ -14,7 +14,9 @@ inlined: Any = numba.njit(forceinline=True, error_model="numpy")  # a part of co
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the machine code on disk for later processes."""
     # numba names its cache files after the function, and renews them only when the function's own file changes.
-    function.__qualname__ += f"_{_digest_of_compiled_sources()}"
+    # But a loop also holds the helpers and the constants that it imports.
+    constants = {name: value for name, value in function.__globals__.items() if isinstance(value, int | float)}
+    function.__qualname__ += "_" + hashlib.sha256(_compiled_sources() + repr(constants).encode()).hexdigest()[:12]
     try:
         return numba.njit(function, nogil=True, error_model="numpy", cache=True)
     except RuntimeError:  # neither the install nor the home folder can be written to
@@ -22,7 +24,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 @functools.cache
-def _digest_of_compiled_sources() -> str:
-    """Of this module and those that import it. Keep there whatever a loop calls, and every constant that it reads."""
+def _compiled_sources() -> bytes:
+    """The text of this module, and of those that import it."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"jit import" in source)).hexdigest()[:12]
+    return b"".join(source for source in sources if b"jit import" in source)

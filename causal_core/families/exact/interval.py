@@ -32,7 +32,7 @@ def room_above(rate: np.ndarray, size: np.ndarray, z: np.ndarray) -> np.ndarray:
     """Clopper and Pearson's upper limit at the normal score z, less the rate.
 
     The limit is a beta quantile. Solving r* = z for t, its distance from the mode in logits, gives it to within 1%.
-    SciPy's `betainccinv` would make a large search 10 times slower.
+    SciPy's `betainccinv` would make a large search twice as slow.
     """
     a, b = rate * size + 1, np.maximum((1 - rate) * size, 0.1)
     sigma, skew = np.sqrt((a + b) / (a * b)), (b - a) / (a + b)

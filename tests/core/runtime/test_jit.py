@@ -40,13 +40,15 @@ assert not (left := [kernel for kernel in kernels if not kernel.signatures]), le
 
 @pytest.fixture
 def install(tmp_path):
-    """A package with our `jit`, and a loop whose helper lies in another file."""
+    """A package with our `jit`, and a loop whose helper and constant lie in other files."""
     package = tmp_path / "package"
     (package / "runtime").mkdir(parents=True)
     shutil.copy(jit.__file__, package / "runtime")
     (package / "helper.py").write_text("from .runtime.jit import inlined\n@inlined\ndef factor(): return 2\n")
+    (package / "constant.py").write_text("MORE = 0")
     (package / "loop.py").write_text(
-        "from .runtime.jit import compiled\nfrom .helper import factor\n@compiled\ndef times(x): return x * factor()\n"
+        "from .runtime.jit import compiled\nfrom .helper import factor\nfrom .constant import MORE\n"
+        "@compiled\ndef times(x): return x * factor() + MORE\n"
     )
     return package
 
@@ -59,12 +61,14 @@ def answer_and_cache_hits(package, home):
     return tuple(map(int, output.split()))
 
 
-def test_a_loop_is_kept_until_an_upgrade_changes_its_helper(install, tmp_path):
+def test_a_loop_is_kept_until_an_upgrade_changes_what_it_imports(install, tmp_path):
     assert answer_and_cache_hits(install, tmp_path) == (20, 0)
     assert answer_and_cache_hits(install, tmp_path) == (20, 1)
     helper = install / "helper.py"
     helper.write_text(helper.read_text().replace("return 2", "return 3"))
     assert answer_and_cache_hits(install, tmp_path) == (30, 0)
+    (install / "constant.py").write_text("MORE = 1")
+    assert answer_and_cache_hits(install, tmp_path) == (31, 0)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows does not find its cache folder through HOME")

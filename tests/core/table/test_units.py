@@ -222,7 +222,7 @@ def test_columns_without_a_role_may_hold_anything():
     odd = {
         "lists": [[1, 2]] * 2000,
         "mixed": [pd.Timestamp("2020-01-01", tz="UTC"), "a", b"\xff", "\ud800"] * 500,
-        "huge": [10**400, 1] * 1000,
+        "huge": pd.Series([10**400, 1] * 1000, dtype=object),
         "complex": np.arange(2000) * 1j,
         "infinite": [np.inf, -np.inf] * 1000,
         "empty": None,
