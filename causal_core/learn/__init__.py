@@ -1,1 +1,1 @@
-"""The computations behind the Learn pages. Every verdict and interval comes from `discover`."""
+"""The computations behind the Learn pages. Every verdict and interval is one that `discover` would give."""

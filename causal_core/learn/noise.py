@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtr, ndtri
 
-from ..discovery import discover
 from ..families import FAMILIES
 from ..runtime.progress import each, stage
 from .experiment import seeds
-from .sample import quiet
+from .sample import searched
 
 ROWS = 500
 COLUMNS = (1, 3, 7, 16, 40)  # k coins give 2k² rules of one or two conditions
@@ -44,6 +43,7 @@ def baseline_level(delta: float) -> float:
 def _search(columns: int, seed: int, delta: float) -> tuple[tuple[str, int, int], ...]:
     """(family, rules tried, false rules) on one table of fair coins."""
     coins = pd.DataFrame(np.random.default_rng([seed, columns]).integers(0, 2, (ROWS, 1 + columns))).add_prefix("coin")
-    first = discover(coins, "coin0", target_value=1, delta=delta, seed=seed, family="exact", progress=quiet)
-    results = {name: first if name == "exact" else first.retune(family=name, progress=quiet) for name in FAMILIES}
-    return tuple((name, len(result.rules), int(result.rules.significant.sum())) for name, result in results.items())
+    answers = searched(
+        coins, [{"family": name} for name in FAMILIES], target="coin0", target_value=1, delta=delta, seed=seed
+    )
+    return tuple((one.family_name, one.size, int(one.rules.significant.sum())) for one in answers)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..discovery import Result, discover
+from ..result.answer import Answer
 from ..runtime.progress import each, stage
-from .sample import quiet
+from .sample import searched
 
 ROWS, LONG_RUN = 20, 20_000
 TABLE = pd.DataFrame(np.random.default_rng(1).integers(0, 2, (ROWS, 3)), columns=list("ABC"))
@@ -55,6 +55,6 @@ def _trial(number: int) -> Trial:
     return Trial(signs, dict(zip(rules.rule, rules.statistic, strict=True)))
 
 
-def _search(target: np.ndarray, *, n_trials: int) -> Result:
+def _search(target: np.ndarray, *, n_trials: int) -> Answer:
     table = TABLE.assign(target=target)
-    return discover(table, "target", target_value=1, family="ratio", max_length=1, n_trials=n_trials, progress=quiet)
+    return searched(table, target="target", target_value=1, family="ratio", max_length=1, n_trials=n_trials)[0]

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import pandas as pd
 
-from ..discovery import Result, discover
 from ..examples.structures import Structure
+from ..result.answer import Answer
 from ..runtime.progress import each, stage
 from ..settings import BOUNDS
-from .sample import quiet
+from .sample import searched
 
 CHAIN = Structure("chain")
 GRIDS: dict[str, tuple[float, ...]] = {
@@ -56,11 +56,11 @@ def _along(setting: Setting, varied: str) -> list[_Measures]:
 @lru_cache(maxsize=2_000)
 def _measure(setting: Setting) -> _Measures:
     knobs = {name: value for name, value in vars(setting).items() if name != "rows"}
-    first = discover(CHAIN.counts(setting.rows), "Y", ["X"], counts="count", target_value=1, progress=quiet, **knobs)
-    results = {bound: first.retune(bound=bound, progress=quiet) for bound in BOUNDS}
-    return {bound: (result.bounds[0].terms, _half_width(result)) for bound, result in results.items()}
+    knobs |= {"target": "Y", "actionable": ["X"], "counts": "count", "target_value": 1}
+    answers = searched(CHAIN.counts(setting.rows), [{"bound": bound} for bound in BOUNDS], **knobs)
+    return {one.settings.bound: (one.bounds[0].terms, _half_width(one)) for one in answers}
 
 
-def _half_width(result: Result) -> float:
+def _half_width(result: Answer) -> float:
     rule = result.on_effect_scale(result.rules).iloc[0]
     return float(rule.upper - rule.lower) / 2
