@@ -13,5 +13,6 @@ lessons(
         "Power": experiments.power_curves,
         "How many rows?": experiments.rows_needed,
         "False discoveries": experiments.false_discoveries,
+        "Repeated units": experiments.repeated_units,
     }
 )

@@ -20,15 +20,20 @@ def false_discoveries(*, data_sets: int, delta: float = 0.05, seed: int = 0) -> 
     tasks = [(columns, one, delta) for one in seeds(data_sets, seed) for columns in COLUMNS]
     with stage(f"Searching {len(tasks):,} tables of noise"):
         lines = [line for search in each(lambda task: _search(*task), tasks, len(tasks)) for line in search]
-    searches = pd.DataFrame(lines, columns=["family", "rules", "false_rules"]).assign(
-        fooled=lambda frame: frame.false_rules > 0
+    return fooled_shares(pd.DataFrame(lines, columns=["family", "rules", "false_rules"]))
+
+
+def fooled_shares(searches: pd.DataFrame) -> pd.DataFrame:
+    """Searches that agree in all but `false_rules` become one line, with the share that were fooled."""
+    design = [name for name in searches if name != "false_rules"]
+    found = (
+        searches.assign(fooled=searches.false_rules > 0)
+        .groupby(design, sort=False, as_index=False)
+        .agg(data_sets=("fooled", "size"), fooled=("fooled", "sum"), false_rules=("false_rules", "mean"))
     )
-    found = searches.groupby(["family", "rules"], sort=False, as_index=False).agg(
-        fooled=("fooled", "sum"), false_rules=("false_rules", "mean")
-    )
-    fooled, clean = found.fooled.to_numpy(), data_sets - found.fooled.to_numpy()
+    fooled, clean = found.fooled.to_numpy(), (found.data_sets - found.fooled).to_numpy()
     return found.assign(  # Clopper and Pearson's limits
-        share=fooled / data_sets,
+        share=fooled / found.data_sets,
         lower=np.nan_to_num(betaincinv(fooled, clean + 1, 0.025), nan=0),
         upper=np.nan_to_num(betaincinv(fooled + 1, clean, 0.975), nan=1),
     )

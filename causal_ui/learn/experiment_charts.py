@@ -1,13 +1,14 @@
 """Pictures of many data sets: their intervals, power and false discoveries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from causal_core.learn.power import Curve
-from causal_core.report.style import GREY, SIDES
+from causal_core.learn.repeats import CLUSTERED, INDEPENDENT
+from causal_core.report.style import BLUE, GREY, ORANGE, SIDES
 
 from .controls import title_of
 from .figure import (
@@ -89,16 +90,31 @@ def computed_power_chart(rows: np.ndarray, power: Sequence[float], needed: int) 
 
 
 def noise_chart(found: pd.DataFrame, delta: float) -> go.Figure:
-    sizes = found.rules.unique().tolist()
+    looks = {family: (*FAMILY_LOOKS[family], title_of(family)) for family in found.family.unique()}
+    return _fooled_chart(found.rename(columns={"family": "method", "rules": "size"}), looks, "Rules tried", delta)
+
+
+def repeats_chart(found: pd.DataFrame, delta: float) -> go.Figure:
+    looks = {INDEPENDENT: (ORANGE, "square", INDEPENDENT), CLUSTERED: (BLUE, "circle", CLUSTERED)}
+    found = found.rename(columns={"treatment": "method", "visits": "size"})
+    return _fooled_chart(found, looks, "Visits by each patient", delta)
+
+
+def _fooled_chart(
+    found: pd.DataFrame, looks: Mapping[str, tuple[str, str, str]], across: str, delta: float
+) -> go.Figure:
+    """`looks` gives each method a colour, a symbol and a name."""
+    sizes = found["size"].unique().tolist()
     traces = [line([sizes[0] / 1.4, 1.4 * sizes[-1]], [delta, delta], GREY, f"δ = {delta:.0%}", width=1.5, dash="dash")]
-    for place, (family, own) in enumerate(found.groupby("family", sort=False)):
-        # Families that tie at 0 stand a little apart.
+    apart = (sizes[-1] / sizes[0]) ** 0.009  # for methods that tie at 0
+    for place, (method, (colour, symbol, name)) in enumerate(looks.items()):
+        own = found[found.method == method]
         trace = dotted_line(
-            own.rules * 1.07 ** (place - 2), own.share, *FAMILY_LOOKS[family], title_of(family), width=2
+            own["size"] * apart ** (place - (len(looks) - 1) / 2), own.share, colour, symbol, name, width=2
         )
         if own.share.any():
             ranges = {"array": (own.upper - own.share).tolist(), "arrayminus": (own.share - own.lower).tolist()}
-            trace["error_y"] = {"thickness": 1, "width": 0, "color": FAMILY_LOOKS[family][0], **ranges}
+            trace["error_y"] = {"thickness": 1, "width": 0, "color": colour, **ranges}
         traces.append(trace | {"hoverinfo": "y+name"})
-    x = axis("Rules tried", type="log", tickvals=sizes, tickformat=",")
+    x = axis(across, type="log", tickvals=sizes, tickformat=",")
     return figure(traces, x=x, y=share_axis("Data sets with a false rule"))

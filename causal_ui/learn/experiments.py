@@ -10,7 +10,7 @@ import streamlit as st
 
 from causal_core.examples.structures import EDGES, Structure
 from causal_core.families import FAMILIES
-from causal_core.learn import noise, power, thesis
+from causal_core.learn import noise, power, repeats, thesis
 from causal_core.learn.experiment import Experiment, run
 from causal_core.learn.planning import TwoArms, rows_for
 from causal_core.learn.scenes import links
@@ -20,7 +20,14 @@ from causal_core.runtime.progress import stage
 from ..feedback import progress_bar
 from . import controls
 from .controls import title_of
-from .experiment_charts import computed_power_chart, data_sets_chart, noise_chart, power_chart, thesis_chart
+from .experiment_charts import (
+    computed_power_chart,
+    data_sets_chart,
+    noise_chart,
+    power_chart,
+    repeats_chart,
+    thesis_chart,
+)
 from .figure import show
 from .words import about, between
 
@@ -145,7 +152,7 @@ def power_curves() -> None:
         f"To find {link} four times in five (80% power), the exact test needs **{needed['exact']} rows** and F_R needs "
         f"**{needed['ratio']}**."
     )
-    show(power_chart(curves), "power", "Power against rows, for each of the five families")
+    show(power_chart(curves), "power", "Power against rows, for each family")
     table = pd.DataFrame(
         {
             "Family": map(title_of, needed),
@@ -226,4 +233,37 @@ def false_discoveries() -> None:
         "independent.",
         r"The exact family tests each rule at about $\delta / K$. The Rademacher families bound the largest deviation "
         "of all the rules at once.",
+    )
+
+
+def repeated_units() -> None:
+    sentence, delta = st.empty(), 0.05
+    with controls.toolbar():
+        explained = "The correlation between the outcomes of two visits by one patient."
+        likeness = controls.steps("Likeness of visits ρ", "likeness", (0.0, 0.1, 0.3, 0.5, 0.9), 0.3, help=explained)
+        count = controls.data_sets("repeat_sets", (40, 100, 400))
+    with progress_bar():
+        found = repeats.false_discoveries(likeness=likeness, data_sets=count, delta=delta)
+    visits = repeats.VISITS[-1]
+    share = found[found.visits == visits].set_index("treatment").share
+    sentence.markdown(
+        f"{repeats.PATIENTS} patients get placebos, so every discovery is false. With {visits} visits each, taking the "
+        f"rows as independent finds one in **{share[repeats.INDEPENDENT]:.0%}** of data sets. Taking the same rows as "
+        f"clustered by patient does in **{share[repeats.CLUSTERED]:.0%}**."
+    )
+    show(
+        repeats_chart(found, delta), "repeats", "The share of data sets with a false rule, against visits by a patient"
+    )
+    st.caption(
+        f"Each patient tosses a coin for each of {repeats.PLACEBOS} placebos. Independent rows get the exact family, "
+        f"and clustered ones the robust family. The upright lines are 95% intervals: in {count} data sets, a share can "
+        "stray above δ by chance. For your own table, the Data page says which column names the units."
+    )
+    rows = repeats.PATIENTS * visits
+    controls.formula(
+        r"If each unit has $k$ rows, whose outcomes have the correlation $\rho$, the variance of a difference between "
+        "units is larger than independent rows would give, by the design effect",
+        r"$1 + (k - 1)\,\rho$",
+        f"So these {rows:,} rows say as much as {rows / (1 + (visits - 1) * likeness):,.0f} independent ones. The "
+        "robust family sums each patient's rows before it measures the variance.",
     )

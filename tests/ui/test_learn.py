@@ -26,6 +26,7 @@ LESSONS = {
         "Power": ("the exact test needs **about", 1),
         "How many rows?": ("a rise from 20% to 30%", 1),
         "False discoveries": ("Trying 3,200 rules, the normal baseline finds some in **100%**", 1),
+        "Repeated units": ("these 2,000 rows say as much as 299 independent ones", 1),
     },
     "bounds": {
         "Averages": ("Their spread is now 0.71", 1),

@@ -55,7 +55,7 @@ def test_on_noise_only_the_baseline_climbs():
     baseline, others = found[found.family == "normal"], found[found.family != "normal"]
     assert baseline.rules.tolist() == [2, 18, 98, 512, 3200]
     assert baseline.share.iloc[0] <= 0.15 and baseline.share.iloc[-1] >= 0.95
-    assert set(others.family) == {"exact", "ratio", "four", "effect"}
+    assert set(others.family) == {"exact", "ratio", "four", "effect", "robust"}
     assert (others.groupby("family").fooled.sum() <= stats.binom.ppf(0.99, 100, 0.05)).all()
     limits = [stats.binomtest(fooled, 20).proportion_ci() for fooled in found.fooled]
     np.testing.assert_allclose(found[["lower", "upper"]], limits, atol=1e-9)
