@@ -14,9 +14,10 @@ from ..state import showing, workspace
 STEPS_KEPT = 20
 # Streamlit shrinks the names, and then the drawing until it fits. A large one scrolls instead.
 _READABLE = """<style>
+.stGraphVizChart > svg { zoom: 0.75; }
 .stGraphVizChart svg text { font-size: 14px; }
 [class*=st-key-large_drawing] .stGraphVizChart { overflow-x: auto; }
-[class*=st-key-large_drawing] .stGraphVizChart > svg { max-width: none; zoom: 0.75; }
+[class*=st-key-large_drawing] .stGraphVizChart > svg { max-width: none; }
 </style>"""
 
 
