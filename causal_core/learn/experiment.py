@@ -33,7 +33,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Replications:
     """Each frame has an `Inference` for each data set."""
 
     experiment: Experiment
@@ -66,11 +66,13 @@ def seeds(count: int, *source: int) -> list[int]:
 
 
 @lru_cache(maxsize=512)
-def run(experiment: Experiment) -> Outcome:
+def run(experiment: Experiment) -> Replications:
     """The samples depend on the structure, the rows and the seed alone, so all families face the same ones."""
     count = experiment.data_sets
     readings = list(each(partial(_read, experiment), seeds(count, experiment.seed, max(experiment.rows, 0)), count))
-    return Outcome(experiment, *(pd.DataFrame(side, columns=Inference._fields) for side in zip(*readings, strict=True)))
+    return Replications(
+        experiment, *(pd.DataFrame(side, columns=Inference._fields) for side in zip(*readings, strict=True))
+    )
 
 
 def _read(experiment: Experiment, seed: int) -> Inferences:

@@ -15,7 +15,7 @@ def bell(at: np.ndarray, mean: float, spread: float) -> np.ndarray:
     return np.exp(-(((at - mean) / spread) ** 2) / 2) / (spread * math.sqrt(2 * math.pi))
 
 
-class Source(NamedTuple):
+class Population(NamedTuple):
     draw: Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
     mean: float
     spread: float
@@ -23,9 +23,9 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "Waiting times": Source(lambda random, shape: random.exponential(1, shape), 1, 1, whole=False),
-    "Dice": Source(lambda random, shape: random.integers(1, 7, shape), 3.5, math.sqrt(35 / 12), whole=True),
-    "Rare events": Source(lambda random, shape: random.random(shape) < 0.1, 0.1, 0.3, whole=True),
+    "Waiting times": Population(lambda random, shape: random.exponential(1, shape), 1, 1, whole=False),
+    "Dice": Population(lambda random, shape: random.integers(1, 7, shape), 3.5, math.sqrt(35 / 12), whole=True),
+    "Rare events": Population(lambda random, shape: random.random(shape) < 0.1, 0.1, 0.3, whole=True),
 }
 
 
@@ -36,7 +36,7 @@ class Averages(NamedTuple):
     error: float  # the standard deviation that the theorem gives an average
 
 
-def averages(source: Source, size: int, seed: int = 0) -> Averages:
+def averages(source: Population, size: int, seed: int = 0) -> Averages:
     """A histogram of many averages, each of `size` draws."""
     means = source.draw(np.random.default_rng(seed), (AVERAGES, size)).mean(axis=1)
     error = source.spread / math.sqrt(size)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..examples.structures import Structure
 from ..runtime.progress import each, stage
-from .experiment import Experiment, Outcome, run
+from .experiment import Experiment, Replications, run
 
 DATA_SETS = 100
 LENGTH_TOLERANCE = {"ratio": 0.01, "effect": 0.01, "four": 0.07}
@@ -70,7 +70,7 @@ def published_for(experiment: Experiment) -> Published | None:
     return next((published for published in TABLES.values() if published.experiment == design), None)
 
 
-def agrees(outcome: Outcome, published: Published) -> bool:
+def agrees(outcome: Replications, published: Published) -> bool:
     """Whether statistic and rejections differ by no more than chance, and the length is within its tolerance."""
     count = outcome.experiment.data_sets
     allowed = STANDARD_ERRORS * math.sqrt(1 / count + 1 / DATA_SETS)  # times one data set's standard deviation
@@ -96,7 +96,7 @@ def compare(experiments: Sequence[Experiment]) -> pd.DataFrame:
         return pd.DataFrame(map(_line, each(run, experiments, len(experiments))))
 
 
-def _line(outcome: Outcome) -> dict[str, Any]:
+def _line(outcome: Replications) -> dict[str, Any]:
     experiment, published = outcome.experiment, published_for(outcome.experiment)
     line: dict[str, Any] = {
         "table": published.table if published else None,
