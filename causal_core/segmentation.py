@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from .graphs import as_graph_text
+from .report import for_whom, for_whom_html
 from .runtime.progress import Listener, reporting
 from .segments.answer import SegmentAnswer
 from .segments.choices import SHARED, SegmentChoices
@@ -25,6 +26,16 @@ class Segments(SegmentAnswer):
     def of(search: SegmentSearch, choices: SegmentChoices) -> "Segments":
         answer = search.answer(choices)
         return Segments(**{one.name: getattr(answer, one.name) for one in fields(SegmentAnswer)})
+
+    def to_html(self) -> str:
+        """A report in one file, which opens offline."""
+        return for_whom_html.report(self)
+
+    def __repr__(self) -> str:
+        return for_whom.summary(self)
+
+    def _repr_html_(self) -> str:
+        return for_whom_html.summary_html(self)
 
 
 def find_segments(

@@ -2,32 +2,32 @@
 
 from typing import Any
 
-from ..result.answer import Answer
+from ..result.answer import Subject
 from ..result.effects import ALL_OTHER_LEVELS, ALL_OTHER_ROWS, Effect, HeldFixed
 from ..table.values import label
 from ..wording import Quote, listing, plural
 from .scale import Scale
 
 
-def outcome(result: Answer, value: Any) -> str:
+def outcome(result: Subject, value: Any) -> str:
     if result.target.numeric:
         return str(result.settings.target)
     return f"{result.settings.target}{' ' if result.target.coding.ordered else ' = '}{label(value)}"
 
 
-def measure(result: Answer) -> str:
+def measure(result: Subject) -> str:
     return "mean" if result.target.numeric else "chance"
 
 
-def adjustment(result: Answer, quote: Quote) -> str:
+def adjustment(result: Subject, quote: Quote) -> str:
     return f"after adjusting for {listing(result.confounders, quote)}" if result.adjusted else "with no adjustment"
 
 
-def confidence(result: Answer) -> str:
+def confidence(result: Subject) -> str:
     return f"{100 * (1 - result.settings.delta):.10g}%"
 
 
-def estimate(result: Answer, effect: Effect) -> str:
+def estimate(result: Subject, effect: Effect) -> str:
     """Such as "+3.6 points (95% interval −1.1 to +8.3)"."""
     scale = Scale.of(result, effect.error)
     return f"{scale.gap(effect.effect)} ({confidence(result)} interval {scale.limits(effect.lower, effect.upper)})"
@@ -38,14 +38,14 @@ def other_side(effect: Effect, quote: Quote) -> str:
     return others if others in (ALL_OTHER_LEVELS, ALL_OTHER_ROWS) else quote(others)
 
 
-def both_sides(result: Answer, effect: Effect, quote: Quote) -> str:
+def both_sides(result: Subject, effect: Effect, quote: Quote) -> str:
     """Such as "15.1% against 10.6% for treatment = none"."""
     scale = Scale.of(result, effect.error)
     rates = f"{scale.outcome(effect.outcome_with)} against {scale.outcome(effect.outcome_without)}"
     return f"{rates} for {other_side(effect, quote)}"
 
 
-def units(result: Answer, quote: Quote) -> str:
+def units(result: Subject, quote: Quote) -> str:
     """Such as "537 units in id"."""
     assert result.units
     size, name = result.units.size, quote(str(result.units.name))
@@ -54,12 +54,12 @@ def units(result: Answer, quote: Quote) -> str:
     )
 
 
-def is_causal(result: Answer, held: HeldFixed) -> bool:
+def is_causal(result: Subject, held: HeldFixed) -> bool:
     """Whether the user has said anything that lets a difference be called an effect. A graph overrules the roles."""
     return result.settings.randomized or (held.by_graph if result.settings.graph else bool(held.confounders))
 
 
-def change(result: Answer, difference: float, value: Any, quote: Quote, *, causal: bool) -> str:
+def change(result: Subject, difference: float, value: Any, quote: Quote, *, causal: bool) -> str:
     """Such as "raises the chance of y = 1 by", which a size completes."""
     what = f"{measure(result)} of {quote(outcome(result, value))}"
     if causal:

@@ -5,7 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from ..result.answer import Answer
+from ..result.answer import Answer, Subject
 from ..result.detail import Detail
 from ..result.effects import Effect, Finding, Lever
 from . import phrases
@@ -35,6 +35,7 @@ STYLE = f"""
 .pictures .dot {{ width: 11px; height: 11px; margin-left: -5.5px; border: 2px solid; border-radius: 50%; }}
 .pictures .plot .dot {{ margin-top: -5.5px; }} .pictures .dot.unsure {{ background: none; }}
 .pictures .track .zero {{ height: 100%; width: 2px; }} .pictures .plot .zero {{ width: 100%; height: 1px; }}
+.pictures .dashed {{ background: repeating-linear-gradient(currentColor 0 4px, transparent 4px 7px); }}
 .pictures .curve {{ inset: 0; opacity: 0.6; }}
 .pictures .ticks {{ display: flex; text-align: center; }}
 .pictures .ticks > span {{ flex: 1 1 0; min-width: 0; overflow-wrap: anywhere; }}
@@ -134,13 +135,16 @@ def _bars(result: Answer, finding: Finding, effects: Sequence[Effect]) -> str:
     return _figure(title, _lines(lines), key)
 
 
-def _intervals(result: Answer, title: str, effects: Mapping[str, Effect], crude: str = "") -> str:
+def _intervals(
+    result: Subject, title: str, effects: Mapping[str, Effect], crude: str = "", overall: Effect | None = None
+) -> str:
     """`crude` names the line that is drawn in the colour of unadjusted numbers."""
     shown = [one for one in effects.values() if not is_blank(one)]
     place = _axis(limit for one in shown for limit in (one.lower, one.upper))
     scale, lines = Scale.of(result, max((one.error for one in shown), default=0)), []
     for name, one in effects.items():
         marks, text = _mark("zero other", left=place(0)), "<small>cannot be compared</small>"
+        marks += _mark("zero dashed", left=place(overall.effect)) if overall else ""
         if not is_blank(one):
             kinds = " crude" * (name == crude) + " unsure" * (not one.significant)
             marks += _stretch(f"span{kinds}", place, one.lower, one.upper) + _mark(
@@ -148,10 +152,18 @@ def _intervals(result: Answer, title: str, effects: Mapping[str, Effect], crude:
             )
             text = f"<b>{scale.number(one.effect)}</b><small>{scale.limits(one.lower, one.upper)}</small>"
         lines.append((name, marks, text))
-    return _figure(title, _lines(lines), "The upright line is no difference.")
+    key = "The solid line is no difference, and the dashed one the overall gap."
+    return _figure(title, _lines(lines), key if overall else "The upright line is no difference.")
 
 
-def _in_units(result: Answer) -> str:
+def against_overall(subject: Subject, effects: Mapping[str, Effect]) -> str:
+    """One action's effect in some segments. The overall one comes first."""
+    overall = next(iter(effects.values()))
+    title = f"{overall.rule} against {overall.compared_with}, {_in_units(subject)}"
+    return _row([_intervals(subject, title, effects, overall=overall)])
+
+
+def _in_units(result: Subject) -> str:
     return f"in {result.settings.target}" if result.target.numeric else "in points"
 
 

@@ -78,18 +78,18 @@ def chart(figure: object) -> str:
     return f'<div class="chart">{drawn}</div>'
 
 
-def _paragraph(text: str, kind: str = "") -> str:
+def paragraph(text: str, kind: str = "") -> str:
     return text and f'<p class="{kind}">{text}</p>'
 
 
 def _card(result: Answer, card: Card) -> str:
     is_headline = len(result.found) == 1
     said = [
-        _paragraph("" if is_headline else claim) + _paragraph(remarks, "" if is_headline else "small")
+        paragraph("" if is_headline else claim) + paragraph(remarks, "" if is_headline else "small")
         for claim, remarks in paragraphs(result, card, code)
     ]
     title = "" if is_headline else f"<h3>{escape(card.title)}</h3>"
-    below = _paragraph(footing(result, card, code), "small")
+    below = paragraph(footing(result, card, code), "small")
     return f'<section class="card">{title}{"".join(said)}{pictures.pictures(result, card)}{below}</section>'
 
 
@@ -99,8 +99,8 @@ def _answer(result: Answer) -> str:
     more = everything[CARDS_IN_SUMMARY:]
     return "".join(
         [
-            _paragraph(sentences.headline(result, code), "lead"),
-            *(_paragraph(text, "caution") for text in [*guarantee(result, code)[: is_void(result)], *cautions]),
+            paragraph(sentences.headline(result, code), "lead"),
+            *(paragraph(text, "caution") for text in [*guarantee(result, code)[: is_void(result)], *cautions]),
             *(_card(result, card) for card in everything[:CARDS_IN_SUMMARY]),
             items(
                 f"{' '.join(map(' '.join, paragraphs(result, one, code)))} {footing(result, one, code)}" for one in more
@@ -111,10 +111,13 @@ def _answer(result: Answer) -> str:
 
 
 def summary_html(result: Answer) -> str:
-    small_print = _paragraph(" ".join(guarantee(result, code))) + items(map(escape, _plain_notes(result)))
-    body = f"<style>{pictures.STYLE}</style>{_answer(result)}{small_print}"
+    small_print = paragraph(" ".join(guarantee(result, code))) + items(map(escape, _plain_notes(result)))
+    return for_notebooks(_answer(result) + small_print)
+
+
+def for_notebooks(content: str) -> str:
     # The classes keep notebooks from reading a dollar sign as the start of a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore"><style>{pictures.STYLE}</style>{content}</div>'
 
 
 def _plain_notes(result: Answer) -> list[str]:
@@ -136,7 +139,6 @@ def report(
     """
     from plotly.offline import get_plotlyjs
 
-    name = escape(f"Causal rules: {title}" if title else "Causal rules")
     notes = items(map(escape, [*remarks, *_plain_notes(result)]))
     parts = [
         _question(result, title),
@@ -144,19 +146,23 @@ def report(
         f"<h2>For whom</h2>{''.join(for_whom)}" * bool(for_whom),
         f"<h2>What it rests on</h2>{items(_in_plain_words(result))}",
         '<div class="method"><h2>Method and tables</h2></div>',
-        f"<h3>The guarantee</h3>{_paragraph(' '.join(guarantee(result, code)))}",
+        f"<h3>The guarantee</h3>{paragraph(' '.join(guarantee(result, code)))}",
         f"<h3>Notes on the data and the adjustment</h3>{notes}" * bool(notes),
         *_effects(result),
         *_rules(result),
         f"<h3>Settings</h3>{table(_settings(result))}",
         f"<h3>To reproduce it</h3><pre>{escape((analysis or Analysis(result.settings)).python(file))}</pre>",
     ]
+    return document(f"Causal rules: {title}" if title else "Causal rules", parts, get_plotlyjs())
+
+
+def document(title: str, parts: Iterable[str], script: str = "") -> str:
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{name}</title><style>{_STYLE}{pictures.STYLE}</style>"
-        f"<script>{get_plotlyjs()}</script></head><body>{''.join(parts)}</body></html>"
+        f"<title>{escape(title)}</title><style>{_STYLE}{pictures.STYLE}</style>"
+        f"<script>{script}</script></head><body>{''.join(parts)}</body></html>"
     )
 
 
@@ -166,7 +172,7 @@ def _question(result: Answer, title: str) -> str:
     about = [f"{escape(title)}."] * bool(title)
     about += [plural(result.rows, "row") + (f" from {phrases.units(result, code)}." if result.units else ".")]
     about += [f"The levers, or things that could be changed, are {listing(levers, code, 10)}."] * (len(levers) > 1)
-    return f"<h1>{question}</h1>{_paragraph(' '.join(about), 'small')}"
+    return f"<h1>{question}</h1>{paragraph(' '.join(about), 'small')}"
 
 
 def _in_plain_words(result: Answer) -> Iterator[str]:
@@ -198,7 +204,7 @@ def _rules(result: Answer) -> Iterator[str]:
     for value in (many and result.findings["target_value"].unique().tolist()[:VALUES_IN_CHARTS]) or [None]:
         if len(ranking := Ranking.of(result, value)):
             yield f"<h3>The strongest rules for {code(phrases.outcome(result, ranking.value))}</h3>"
-            yield _paragraph(charts.how_to_read(result), "small")
+            yield paragraph(charts.how_to_read(result), "small")
             yield chart(charts.interval_chart(result, ranking.rows(slice(RULES_IN_CHART))))
             shown = f"{min(len(ranking), RULES_IN_TABLE)} of {plural(len(ranking), 'rule')} as a table"
             rows = tables.rules_table(result, ranking.rows(slice(RULES_IN_TABLE)))

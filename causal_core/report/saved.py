@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..limits import refuse_above
 from ..reading import ReadOptions
+from ..segments.choices import SegmentChoices
 from ..settings import Settings
 from ..table.values import label
 
@@ -26,10 +27,12 @@ class Analysis:
     settings: Settings
     reading: ReadOptions = field(default_factory=ReadOptions)
     graph: str = ""
+    segments: SegmentChoices | None = None
 
     def to_json(self) -> str:
         # Every setting is written, so that the file keeps its meaning if a default changes.
         parts = {"settings": _plain(vars(self.settings)), "reading": _changed(self.reading), "graph": self.graph}
+        parts |= {"segments": _plain(vars(self.segments))} if self.segments else {}
         return json.dumps({"format": FORMAT, "version": VERSION, **parts}, indent=2) + "\n"
 
     @staticmethod
@@ -52,25 +55,39 @@ class Analysis:
         settings = saved.get("settings")
         if version == 1 and isinstance(settings, dict):
             settings = _AS_IN_VERSION_1 | settings
-        return Analysis(_build(Settings, settings), _build(ReadOptions, saved.get("reading", {})), graph)
+        segments = _build(SegmentChoices, saved["segments"]) if "segments" in saved else None
+        return Analysis(_build(Settings, settings), _build(ReadOptions, saved.get("reading", {})), graph, segments)
 
-    def python(self, file: str) -> str:
+    def _for_segments(self) -> dict[str, Any]:
+        """The arguments of `find_segments`."""
+        assert self.segments
+        settings = _changed(self.segments.narrow(self.settings))
+        del settings["actionable"]
+        return {"target": settings["target"]} | _changed(self.segments) | settings
+
+    def python(self, file: str, *, rules: bool = True) -> str:
+        """It finds the segments too, if there are any; without `rules`, only those."""
+        calls = [("result", "discover", _changed(self.settings))] * rules
+        calls += [("found", "find_segments", self._for_segments())] if self.segments else []
         reading = "".join(f", {name}={value!r}" for name, value in _changed(self.reading).items())
-        arguments = "".join(f"    {name}={value!r},\n" for name, value in _changed(self.settings).items())
-        return (
-            "from causal_core import discover, read_table\n\n"
-            f"data = read_table({file!r}{reading})\n"
-            f"result = discover(\n    data,\n{arguments})\n"
-            "print(result)\n"
-        )
+        lines = [
+            f"from causal_core import {', '.join(function for _, function, _ in calls)}, read_table\n",
+            f"data = read_table({file!r}{reading})",
+        ]
+        for answer, function, arguments in calls:
+            listed = "".join(f"    {name}={value!r},\n" for name, value in arguments.items())
+            lines += [f"{answer} = {function}(\n    data,\n{listed})", f"print({answer})"]
+        return "\n".join(lines) + "\n"
 
-    def command(self, file: str) -> str:
+    def command(self, file: str, *, rules: bool = True) -> str:
         """For a POSIX shell. It loads the settings file for a graph, or a value that would not pass as one word."""
         flags: list[list[Any]] = []
-        for name, value in (_changed(self.settings) | _changed(self.reading)).items():
+        for name, value in (
+            (_changed(self.settings) if rules else self._for_segments()) | _changed(self.reading)
+        ).items():
             flag = "--" + name.replace("_", "-")
-            if name == "baseline":
-                flags += [[flag, *pair] for pair in value.items()]
+            if name in ("baseline", "costs"):
+                flags += [[flag.removesuffix("s"), *pair] for pair in value.items()]
             elif isinstance(value, dict):
                 flag = {"orders": "--order", "missing_values": "--missing-in"}.get(name, flag)
                 flags += [[flag, column, *items] for column, items in value.items()]
@@ -82,7 +99,14 @@ class Analysis:
         if self.settings.graph or any(not word.isprintable() or re.match(r"-(?![\d.]+$)", word) for word in words):
             flags = [["--settings", FILE_NAME]]
         path = f"./{file}" if file.startswith("-") else file
-        return shlex.join(["causal-rules", "analyze", path, *(label(word) for flag in flags for word in flag)])
+        return shlex.join(
+            [
+                "causal-rules",
+                "analyze" if rules else "segments",
+                path,
+                *(label(word) for flag in flags for word in flag),
+            ]
+        )
 
 
 def _plain(value: Any) -> Any:
@@ -95,7 +119,7 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else label(value)
 
 
-def _changed(options: Settings | ReadOptions) -> dict[str, Any]:
+def _changed(options: Settings | ReadOptions | SegmentChoices) -> dict[str, Any]:
     defaults = {
         one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(options)
     }
@@ -104,7 +128,9 @@ def _changed(options: Settings | ReadOptions) -> dict[str, Any]:
 
 def _build(kind: Any, values: Any) -> Any:
     if not isinstance(values, dict):
-        raise InputError("The settings file is damaged: its settings and its reading options must be JSON objects.")
+        raise InputError(
+            "The settings file is damaged: its settings, reading options and segments must be JSON objects."
+        )
     known = {one.name: one.default is MISSING and one.default_factory is MISSING for one in fields(kind)}
     if unknown := [name for name in values if name not in known]:
         raise InputError(f"The settings file has an unknown entry, {unknown[0]!r}. The entries are {', '.join(known)}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..result.answer import Answer
+from ..result.answer import Answer, Subject
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Scale:
     decimals: int
 
     @staticmethod
-    def of(result: Answer, error: float = math.nan) -> "Scale":
+    def of(result: Subject, error: float = math.nan) -> "Scale":
         """With as many decimals as this standard error leaves meaningful."""
         numeric = result.target.numeric
         leading = math.floor(math.log10(error)) if 0 < error < math.inf else -1

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..result.answer import Answer
+from ..result.answer import Answer, Subject
 from ..table.values import label
 from .cards import is_blank
 from .phrases import confidence
@@ -41,7 +41,7 @@ def rules_table(result: Answer, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shown)
 
 
-def gap_title(result: Answer) -> str:
+def gap_title(result: Subject) -> str:
     return "gap" if result.target.numeric else "gap, points"
 
 

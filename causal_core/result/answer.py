@@ -21,13 +21,28 @@ _NUMBERS = ("rows", "overlap", "outcome_with", "outcome_without", "effect", "low
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer:
+class Subject:
+    """What an answer is about."""
+
     settings: Settings
-    family_name: str  # never "auto"
     rows: int
     target: Target
     units: Units | None
     confounders: tuple[Hashable, ...]  # those in use
+
+    @property
+    def adjusted(self) -> bool:
+        return bool(self.confounders)
+
+    @property
+    def cluster(self) -> Hashable | None:
+        """The column that tells the repeated units apart."""
+        return self.units.name if self.units else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer(Subject):
+    family_name: str  # never "auto"
     strata: str  # "none", "exact", "bins" or "score"
     language: Language
     lists: tuple[RuleList, ...]  # by target value, the unadjusted one first
@@ -39,15 +54,6 @@ class Answer:
     @property
     def family(self) -> Family:
         return FAMILIES[self.family_name]
-
-    @property
-    def adjusted(self) -> bool:
-        return bool(self.confounders)
-
-    @property
-    def cluster(self) -> Hashable | None:
-        """The column that tells the repeated units apart."""
-        return self.units.name if self.units else None
 
     @cached_property
     def effects(self) -> pd.DataFrame:

@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import require_columns
+from ..result.answer import Subject
 from ..result.effects import Effect
-from ..settings import Settings
 from ..table.batch import Batch
 from ..table.coding import Coding
-from ..table.roles import Target
-from ..table.units import Units
 from ..table.values import as_names, typed
 from .cells import Cell
 from .choices import SegmentChoices
@@ -69,15 +67,12 @@ class Gain(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SegmentAnswer:
-    settings: Settings
+class SegmentAnswer(Subject):
+    """Its `confounders` include the traits."""
+
     choices: SegmentChoices
-    rows: int
-    target: Target
     target_value: Any  # None for a number
-    units: Units | None
     columns: tuple[Coding, ...]  # the treatment, then the traits
-    confounders: tuple[Hashable, ...]  # all that is adjusted for, with the traits
     rules_tried: int
     goal: str
     baseline: str
@@ -90,10 +85,6 @@ class SegmentAnswer:
     single_action: str | None  # the best one to give to everyone
     gain: Gain | None  # None if every segment gets that action, or if half the rows are too few to tell
     notes: list[str]
-
-    @property
-    def cluster(self) -> Hashable | None:
-        return self.units.name if self.units else None
 
     @property
     def traits(self) -> tuple[Hashable, ...]:

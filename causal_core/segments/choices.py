@@ -1,6 +1,5 @@
 """What a search for segments needs to know, beyond the settings of an analysis."""
 
-import math
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -41,7 +40,7 @@ class SegmentChoices:
             raise InputError(f"costs must map each level of the action to a number; it is {self.costs!r}.")
         object.__setattr__(self, "costs", dict(self.costs or {}))
         for level, cost in self.costs.items():
-            if isinstance(cost, bool) or not isinstance(cost, Real) or not -math.inf < cost < 1e300:
+            if isinstance(cost, bool) or not isinstance(cost, Real) or not abs(cost) < 1e300:
                 raise InputError(f"The cost of {level!r} must be a number, in the target's units; it is {cost!r}.")
         if self.goal not in (None, *GOALS):
             raise InputError(f'goal must be "more" or "less"; it is {self.goal!r}.')

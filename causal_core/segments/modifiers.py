@@ -132,7 +132,8 @@ class Modifiers:
         rules = np.flatnonzero(enough & (smaller.min(axis=1) > 1e-6))
         sizes = inside[rules, 1] * (1 - inside[rules, 1] / present[rules, 1])
         distinct, nth = np.unique(levels[rules], return_inverse=True)
-        selector = Selector(self.adjustment.batches.map(_as_outcome), NO_CONTROLS, own_value, vocabulary, None)
+        batches = self.adjustment.batches.map(_as_outcome)
+        selector = Selector(batches, NO_CONTROLS, own_value, vocabulary, None)
         terms = pool = Terms()
         products = selector.products(pool)
         # The overall effect's variance allows for weights. Within units, though, segments may be known far better.
@@ -140,7 +141,8 @@ class Modifiers:
         dispersion = min(dispersion, products.fits.variance(pool)) if self.whole.table.units else dispersion
         selection = Selection(products.fits, dispersion, {})
         for _ in range(ROUNDS * bool(len(rules))):
-            scores = selector.scores(products, terms, rules, together=True)[:, 0]
+            residuals = products.parts(terms, residual_only=True)
+            scores = sum_by_rule(batches, vocabulary.language, rules, residuals)[0][:, 0]
             merit = scores**2 / sizes / dispersion / chdtri(1, distinct)[nth]
             best = np.argsort(-merit.round(6), kind="stable")[:CANDIDATES]
             if merit[best[0]] < PROMISING:

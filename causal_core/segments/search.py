@@ -53,8 +53,8 @@ class SegmentSearch:
         self.codes = sorted(self.levels.codes, key=lambda code: code != self.levels.baseline)
         if len(self.codes) < 2:
             raise InputError(f"Only one value of {treatment.name!r} is common, so there are no actions to compare.")
-        # The treatment keeps its place among the columns, but makes no rules.
-        mute = replace(treatment, size=1, labels=(), ordered=False, has_missing=False)
+        # The treatment keeps its place among the columns, as rare names, which make no rules.
+        mute = replace(treatment, size=max(treatment.size, 3), labels=(), ordered=False)
         self.language = Language([mute, *traits], settings.max_length)
         self.tests = self.language.tests_per_rule() * (len(self.codes) - 1)
         self.adjustment = adjust(replace(table, actionable=(treatment,)), self.target, table.confounders, adjusting)
@@ -106,7 +106,7 @@ class SegmentSearch:
             advice=tuple(advice),
             single_action=None if single is None else actions[single],
             gain=gain,
-            notes=[*self.table.notes, *self.adjustment.notes],
+            notes=[*self.table.notes, *self.target.notes, *self.adjustment.notes],
         )
 
     def _costs(self, choices: SegmentChoices, actions: Sequence[str]) -> tuple[float, ...]:

@@ -8,6 +8,8 @@ from causal_core import Result
 from causal_core.report import export
 from causal_core.report.report import report
 from causal_core.report.saved import FILE_NAME
+from causal_core.report.spreadsheet import MOST_ROWS
+from causal_core.report.workbook import write_workbook
 
 from ..state import workspace
 
@@ -28,11 +30,11 @@ def offer_table(result: Result) -> None:
     with st.container(horizontal=True):
         _offer(
             f"All {result.size:,} rows as CSV",
-            lambda: export.to_csv(result.rules).encode("utf-8-sig"),
+            lambda: export.in_memory(export.write_csv, export.rules_in_parts(result)),
             "rules.csv",
         )
-        if result.size <= export.EXCEL_ROWS:
-            _offer("Excel workbook", lambda: export.to_excel(result), "rules.xlsx")
+        if result.size <= MOST_ROWS:
+            _offer("Excel workbook", lambda: export.in_memory(write_workbook, result), "rules.xlsx")
 
 
 def show_how_to_reproduce() -> None:

@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 
 from causal_core import InputError, discover, read_table
-from causal_core.cli import main
 from causal_core.examples import whickham
 from causal_core.reading import ReadOptions
 from causal_core.report.saved import Analysis
@@ -31,19 +30,6 @@ VERSION_1 = """{"format": "causal-rules-analysis", "version": 1,
 "reading": {"delimiter": "\\t", "header": true}, "graph": "z -> y"}"""
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-    whickham().frame.to_csv("w.csv", index=False)
-
-    def run(*words):
-        status = main(words)
-        sys.stdout.flush()
-        return status, *capfd.readouterr()
-
-    return run
-
-
 def test_analyze_prints_the_answer_in_each_format(run):
     expected = discover(whickham().frame, **whickham().choices).rules
     words = ["analyze", "w.csv", *ROLES, "--target-value", "dead"]
@@ -54,8 +40,11 @@ def test_analyze_prints_the_answer_in_each_format(run):
     printed = json.loads(run(*words, "--format", "json")[1])
     assert [row["lower"] for row in printed["rules"]] == pytest.approx(expected.lower.tolist())
     assert [row["rule"] for row in printed["findings"]] == ["smoker = yes"]
+    assert [row["compared_with"] for row in printed["effects"]] == ["smoker = no"]
     run(*words, "--output", "rules.xlsx")
-    pd.testing.assert_frame_equal(pd.read_excel("rules.xlsx", "Rules", engine="calamine"), expected, check_dtype=False)
+    sheet = pd.read_excel("rules.xlsx", "Rules", engine="calamine")
+    assert sheet.rule.tolist() == expected.rule.tolist()
+    assert sheet["gap, points"].tolist() == pytest.approx((100 * expected.effect).tolist())
 
 
 def test_json_keeps_tiny_numbers(run):
