@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-SPEED = ["speed", "shapes", "waits", "browser", "streaming"]
+SPEED = ["speed", "shapes", "confounders", "waits", "browser", "streaming"]
 OTHERS = ["error_rates", "thesis", "structure", "reading"]
 
 if __name__ == "__main__":

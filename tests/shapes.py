@@ -83,23 +83,23 @@ def product_that_mostly_moves_the_lever(random):
 
 def weekends(random):
     moment = _moments(random, 5000, 730)
-    return {"z_time": moment}, 1.5 * (moment.dayofweek >= 5) - 0.5
+    return {"z_time": moment}, 1.5 * (moment.day_of_week >= 5) - 0.5
 
 
 def hours_weekdays_and_seasons(random):
     moment, (numbers, pull) = _moments(random, 20_000, 3000), _numbers(random, 20_000, 1)
-    working = (moment.dayofweek < 5) & (moment.hour >= 9) & (moment.hour < 17)
-    return numbers | {"z_time": moment}, 1.2 * working + np.sin(moment.dayofyear / 58.1) + 0.5 * pull
+    working = (moment.day_of_week < 5) & (moment.hour >= 9) & (moment.hour < 17)
+    return numbers | {"z_time": moment}, 1.2 * working + np.sin(moment.day_of_year / 58.1) + 0.5 * pull
 
 
 def unix_times(random):
     moment = _moments(random, 5000, 730)
-    return {"z_time": moment.as_unit("s").astype(int)}, 1.2 * (moment.hour < 6) + (moment.dayofweek >= 5) - 0.6
+    return {"z_time": moment.as_unit("s").astype(int)}, 1.2 * (moment.hour < 6) + (moment.day_of_week >= 5) - 0.6
 
 
 def days_of_promotion(random):
     moment = _moments(random, 10_000, 365)
-    return {"z_time": moment}, 2.0 * (random.random(366) < 0.15)[moment.dayofyear] - 0.5
+    return {"z_time": moment}, 2.0 * (random.random(366) < 0.15)[moment.day_of_year] - 0.5
 
 
 def day_numbers(random):
@@ -109,7 +109,7 @@ def day_numbers(random):
 
 def dates_as_digits(random):
     moment, (numbers, pull) = _moments(random, 4000, 2000), _numbers(random, 4000, 1)
-    return numbers | {"z_day": moment.strftime("%Y%m%d").astype(int)}, 1.2 * (moment.dayofweek >= 5) + 0.5 * pull - 0.4
+    return numbers | {"z_day": moment.strftime("%Y%m%d").astype(int)}, 1.2 * (moment.day_of_week >= 5) + 0.5 * pull - 0.4
 
 
 def _towns(random, rows, scatter):

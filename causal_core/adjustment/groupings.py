@@ -81,7 +81,7 @@ def _cycles(one: Covariate) -> list[Grouping]:
 
 
 def _calendar(row: int, dates: pd.DatetimeIndex) -> list[Grouping]:
-    parts = dates.dayofweek, dates.day, dates.month, dates.dayofyear // 7
+    parts = dates.day_of_week, dates.day, dates.month, dates.day_of_year // 7
     return [Grouping.by(row, part.to_numpy()) for part in parts]
 
 
