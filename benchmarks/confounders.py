@@ -18,7 +18,7 @@ import sys, time, pandas
 from causal_core import discover
 table = pandas.read_parquet(sys.argv[1])
 confounders = [name for name in table if name.startswith("z")]
-discover(table.head(3000), "y", confounders=confounders[:1])
+discover(table.head(20_000), "y", confounders=confounders[:1])
 start, processor = time.perf_counter(), time.process_time()
 result = discover(table, "y", confounders=confounders, target_value=True)
 print(time.perf_counter() - start, time.process_time() - processor, len(result.findings))

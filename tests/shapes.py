@@ -123,7 +123,7 @@ def towns(random):
 
 
 def addresses_in_towns(random):
-    return _towns(random, 10_000, 0.1)
+    return _towns(random, 10_000, 0.03)
 
 
 def shops_and_clerks(random):

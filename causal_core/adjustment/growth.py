@@ -1,8 +1,8 @@
-"""A model grows the thresholds, products and groups that its residuals call for."""
+"""A model grows the curves, thresholds, products and groups that its residuals call for."""
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
@@ -14,20 +14,23 @@ from ..runtime.shards import Shards
 from ..runtime.threads import slices
 from ..table.batch import Batch
 from ..table.covariates import Covariate
-from .design import look_up, step_after
+from .design import Lookup, look_up, step_after
 from .groupings import Grouping
 from .model import LINES_AT_ONCE, PENALTY, Model, Sums, add_each, converge, indicators, multiplied
 
-ROUNDS = 8
+ROUNDS = 10
 TERMS_PER_ROUND = 30
 FEW_CONFOUNDERS = 12
 Z_FOR_A_STEP = 4.2  # high, since it is the best of many thresholds
+LEVEL_FOR_A_CURVE = 0.01
 LEVEL_FOR_GROUPS = 0.003
+PRICE = 0.3  # of a group, in χ². It is low, since groups that are too coarse leave confounding behind.
 ROWS_PER_CELL = 5  # in a grouping by two confounders
+GroupSums = dict[Grouping, np.ndarray]
 
 
 class _Call(NamedTuple):
-    """What the residuals call for. Its gain is the χ² that it explains, less twice its number of terms."""
+    """What the residuals call for. Its gain is the χ² that it explains beyond chance, less a price for each term."""
 
     gain: float
     grouping: Grouping | None = None
@@ -38,6 +41,8 @@ class _Call(NamedTuple):
 class Growth:
     confounders: Sequence[Covariate]
     candidates: Sequence[Grouping]  # starting with each confounder's own values
+    richest: Sequence[Lookup]  # each confounder's main terms, followed by its spline
+    barred: Collection[Grouping]
     room: int  # for steps and products
     least_share: float = 0.0  # of a response's residual variance, that a new term must explain
     least_noise: float = 0.001  # in standard deviations: a number that is predicted so well needs no more terms
@@ -55,12 +60,17 @@ class Growth:
         model = replace(model, noise=np.maximum(model.noise, self.least_noise))
         parents, least = _parents(model), self.least_share * model.outcome.rows
         sums = batches.total(partial(_residual_sums, model, parents, self.candidates), add_each)
+        curves = zip(model.design.main, self.richest, sums[3:], strict=False)
+        main = [rich if _is_curved(len(own[1]), rich[1], by_code, least) else own for own, rich, by_code in curves]
+        if (curved := model.with_main(main)).dense > model.dense:  # until then, a curve looks like steps and groups
+            return curved
         products, gain = _telling_products(model, parents, sums[:3], least)
         by_group = dict(zip(self.candidates, sums[3:], strict=True))
-        calls = self._calls(model, by_group, least)
+        open_to = {one: own for one, own in by_group.items() if one not in model.groupings and one not in self.barred}
+        calls = self._calls(model, by_group, open_to, least)
         # A grid on two confounders also picks up what either does alone, or what a product does more cheaply.
-        grid = max(self._grids(model, by_group, least), default=_Call(-np.inf), key=lambda call: call.gain)
-        if grid.gain > gain + sum(call.gain for call in calls) or (grid.grouping and not (products or calls)):
+        grid = max(self._grids(model, open_to, least), default=_Call(-np.inf), key=lambda call: call.gain)
+        if grid.grouping and grid.gain > max([gain if products else -np.inf, *(call.gain for call in calls)]):
             calls, products = [grid], []
         room = max(min(TERMS_PER_ROUND, self.room - len(model.products)), 0)
         steps = [call.step for call in calls if call.step][:room]
@@ -72,27 +82,26 @@ class Growth:
             [(one.row, code) for one, code in steps],
         )
 
-    def _calls(self, model: Model, by_group: dict[Grouping, np.ndarray], least: float) -> list[_Call]:
+    def _calls(self, model: Model, by_group: GroupSums, open_to: GroupSums, least: float) -> list[_Call]:
         """The best for each number."""
         calls = []
         for one, own, (_, table) in zip(self.confounders, self.candidates, model.design.main, strict=False):
             if one.is_curve and own not in model.groupings:
                 rows = set(range(one.row, one.row + len(one.codings)))
                 options = [_telling_step(one, table, by_group[own], least)] * (len(model.products) < self.room)
-                for grouping, sums in by_group.items():
-                    if rows.issuperset(grouping.rows) and grouping not in model.groupings:
+                for grouping, sums in open_to.items():
+                    if rows.issuperset(grouping.rows):
                         spent = min(len(table), grouping.size // 2) * (grouping is own)
                         options.append(_telling_groups(grouping, sums, spent, LEVEL_FOR_GROUPS, least * (not spent)))
                 calls += sorted(filter(None, options), key=lambda call: call.gain)[-1:]
         return calls
 
-    def _grids(self, model: Model, by_group: dict[Grouping, np.ndarray], least: float) -> list[_Call]:
+    def _grids(self, model: Model, by_group: GroupSums, least: float) -> list[_Call]:
         grids = [grouping for grouping in by_group if len(grouping.rows) > 1]
         calls = (
             _telling_groups(grid, by_group[grid], 0, LEVEL_FOR_GROUPS / len(grids), 2 * least)
             for grid in grids
-            if grid not in model.groupings
-            and ROWS_PER_CELL * np.count_nonzero(by_group[grid][1, 0]) <= model.outcome.rows
+            if ROWS_PER_CELL * np.count_nonzero(by_group[grid][1, 0]) <= model.outcome.rows
         )
         return list(filter(None, calls))
 
@@ -150,9 +159,20 @@ def _telling_groups(grouping: Grouping, sums: np.ndarray, spent: int, level: flo
     expected = variance.sum(axis=1) * (1 - spent / groups)
     freedom = 2 * expected**2 / (2 * variance**2 + variance).sum(axis=1)
     is_telling = chdtrc(freedom, freedom * squares.sum(axis=1) / expected) * len(squares) < level
-    excess = (squares / np.maximum(variance, PENALTY)).sum(axis=1) - groups + spent
+    excess = ((squares - variance) / np.maximum(variance, PENALTY)).sum(axis=1) + spent
     is_telling &= (excess > least) | (not least)
-    return _Call(excess[is_telling].max() - groups, grouping) if is_telling.any() else None
+    return _Call(excess[is_telling].max() - PRICE * groups, grouping) if is_telling.any() else None
+
+
+def _is_curved(fitted: int, table: np.ndarray, sums: np.ndarray, least: float) -> bool:
+    """The score test of a confounder's terms after the first, which are `fitted`."""
+    if len(table) == fitted:
+        return False
+    terms = np.vstack([np.ones(sums.shape[2]), table])
+    information = terms * sums[1].mean(axis=0) @ terms.T + PENALTY * np.eye(len(terms))
+    squares = (np.linalg.solve(np.linalg.cholesky(information), terms @ sums[0].T)[fitted + 1 :] ** 2).sum(axis=0)
+    freedom = max(len(table) - fitted - 2, 1)  # a spline holds the constant and the line
+    return bool(squares.max() > least and chdtrc(freedom, squares.max()) * len(squares) < LEVEL_FOR_A_CURVE)
 
 
 def _telling_step(one: Covariate, table: np.ndarray, sums: np.ndarray, least: float) -> _Call | None:

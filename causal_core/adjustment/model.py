@@ -97,6 +97,12 @@ class Model:
             steps=(*self.steps, *steps),
         )
 
+    def with_main(self, main: Sequence[Lookup]) -> "Model":
+        """Each confounder's new terms must follow its old ones."""
+        old, new = (np.array([len(table) for _, table in tables]) for tables in (self.design.main, main))
+        coefficients = np.insert(self.coefficients, np.repeat(1 + old.cumsum(), new - old), 0, axis=1)
+        return replace(self, design=replace(self.design, main=tuple(main)), coefficients=coefficients)
+
     def for_outcome(self, outcome: Outcome) -> "Model":
         """The same terms, not yet fitted."""
         return Model.constant(outcome, self.design).grown(self.groupings, self.products, steps=self.steps)

@@ -22,7 +22,7 @@ from .conditions import Conditions
 from .design import EVENTS_PER_TERM, design_for
 from .groupings import candidates
 from .growth import Growth
-from .model import Model, Outcome, converge, total
+from .model import Model, Outcome, Sums, add_each, converge, total
 
 SAMPLE_LINES = 30_000  # what bears strongly on a lever shows in so many
 LEAST_SAMPLE_SHARE = 0.1
@@ -31,6 +31,7 @@ LEAST_SHARE = 0.005  # of a lever's variance. A weaker term adds at most 0.07 of
 LEAST_NOISE = 0.2
 FAR_APART = 4.5  # Mahalanobis's D² between the rows with and without a condition; a clean cut gives 7
 WEAK_PENALTY = 0.01
+UNITS_PER_GROUP = 10
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,12 @@ def fit_risks(table: EncodedTable, target: Target, confounders: Sequence[Covaria
     batches, names = table.batches, [one.name for one in confounders]
     outcomes = {code: Outcome.of(batches, target.response(code), target.numeric) for code in target.outcomes}
     events = max(outcome.events for outcome in outcomes.values())
-    design, groupings = design_for(confounders, events), candidates(confounders)
+    of_units, units = _fixed_in_units(table) & {one.row for one in confounders}, table.units.size if table.units else 0
+    events = min(events, units) if of_units else events
+    design, groupings = design_for(confounders, 0), candidates(confounders)
+    # A unit's own number, such as a birth weight, would pass for its name, and leave no two units to compare.
+    barred = {one for one in groupings if of_units.issuperset(one.rows) and one.size > units / UNITS_PER_GROUP}
+    growth = partial(Growth, confounders, groupings, design_for(confounders, events).main, barred)
     room = int(events / EVENTS_PER_TERM / 2) + 2
     names_first = [own for one, own in zip(confounders, groupings, strict=False) if one.has_many_names]
 
@@ -56,14 +62,26 @@ def fit_risks(table: EncodedTable, target: Target, confounders: Sequence[Covaria
     share = max(lines / sum(table.lines), LEAST_SAMPLE_SHARE)
     sample = batches.map(partial(_sampled, share)) if share < 0.7 else batches
     start = Model.constant(Outcome.of(sample, conditions, numeric=True), design).grown(names_first)
-    of_levers = (
-        Growth(confounders, groupings, room, LEAST_SHARE, LEAST_NOISE).fit(sample, start) if len(conditions) else start
-    )
+    of_levers = growth(room, LEAST_SHARE, LEAST_NOISE).fit(sample, start) if len(conditions) else start
 
-    growth = Growth(confounders, groupings, len(of_levers.products) + room)
-    models = {code: growth.fit(batches, of_levers.for_outcome(outcome)) for code, outcome in outcomes.items()}
+    of_target = growth(len(of_levers.products) + room)
+    models = {code: of_target.fit(batches, of_levers.for_outcome(outcome)) for code, outcome in outcomes.items()}
     decided = [at for at in _far_apart(of_levers) if _is_decided(sample, of_levers, conditions.take([at]))]
     return Risks(models, of_levers, conditions, conditions.take(decided))
+
+
+def _fixed_in_units(table: EncodedTable) -> set[int]:
+    """The rows of the covariates that never change within a unit, if some lever does not either."""
+    if not table.units:
+        return set()
+    levers, covariates = table.batches.total(_changes_in_units, add_each, light=True)
+    return set() if levers.all() else set(np.flatnonzero(covariates == 0).tolist())
+
+
+def _changes_in_units(batch: Batch) -> Sums:
+    assert batch.units is not None
+    _, first, unit = np.unique(batch.units, return_index=True, return_inverse=True)
+    return tuple((codes != codes[:, first[unit]]).sum(axis=1) for codes in (batch.actionable, batch.covariates))
 
 
 def _sampled(share: float, _: int, batch: Batch) -> Batch:

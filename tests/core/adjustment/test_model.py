@@ -66,7 +66,7 @@ def test_the_units_of_a_numeric_target_do_not_matter(unit, origin):
 def test_a_counted_line_is_so_many_rows():
     table = numeric_table(1000).assign(n=np.arange(1000) % 3 + 1)
     model, batch = fitted(table, counts="n")
-    repeated, _ = fitted(table.loc[table.index.repeat(table.n)].drop(columns="n"))
+    repeated, _ = fitted(table.loc[table.index.repeat(table.n)].drop(columns="n"), cluster=False)
     assert model.predict(batch) == pytest.approx(repeated.predict(batch), abs=1e-4)
 
 
