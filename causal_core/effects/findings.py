@@ -61,13 +61,14 @@ class Inquiry:
             self.study.estimates([one for own in questions for one in own])
             effects = [self._effects(own) for own in questions]
             claims = {at: self._claims(holding, at, questions[at], effects[at]) for at in range(len(self.levels))}
-            folded = {at for at, own in claims.items() if own and self._is_folded(holding, at)}
-            holding = replace(holding, chosen=holding.chosen - {self.vocabulary.levers[at] for at in folded})
+            folded = {at for at in claims if self._is_folded(holding, at)}
+            left = {self.vocabulary.levers[at] for term in holding.chosen for at in term.levers if at not in folded}
+            holding = replace(holding, chosen=frozenset(term for term in holding.chosen if term.is_rule) | left)
             proposed = [claim for at, own in claims.items() if at not in folded for claim in own]
             proposed += self._combinations(holding)
             found = [claim for claim in proposed if self._is_confirmed(claim.term)]
             standings: dict[int, Standing] = {at: "unconfirmed" for at, own in claims.items() if own}
-            standings |= {at: "folded" for claim in found for at in claim.term.levers}
+            standings |= {at: "folded" for claim in found for at in folded.intersection(claim.term.levers)}
             standings |= {claim.term.levers[0]: "finding" for claim in found if len(claim.term.levers) == 1}
             levers = self._levers(holding, questions, effects, standings)
             return levers, list(
@@ -102,10 +103,8 @@ class Inquiry:
         return Contrast(text, compared_with, group, self.vocabulary.present(rule.levers))
 
     def _beside_its_parts(self, holding: Holding, rule: Term) -> Question:
-        question = holding.question(self._contrast(rule, ITS_PARTS), parts := self.vocabulary.parts([rule]))
-        # Levers that were not selected stay out: together they can mimic the rules that were.
-        terms = tuple(term for term in question.terms if term in holding.chosen | parts)
-        return replace(question, terms=terms, linear=True, modifiers=True)
+        question = holding.linear_question(self._contrast(rule, ITS_PARTS), self.vocabulary.parts([rule]))
+        return replace(question, modifiers=True)
 
     def _confirmed_combinations(self, holding: Holding) -> Holding:
         """A combination stays only if its columns, acting separately, cannot explain it. The weakest go first."""
@@ -131,7 +130,7 @@ class Inquiry:
         for rule in sorted(term for term in holding.chosen if term.is_rule):
             question = self._beside_its_parts(holding, rule)
             if not self.vocabulary.parts([rule]) & holding.chosen:
-                alone = holding.question(self._contrast(rule, ALL_OTHER_ROWS), linear=True)
+                alone = replace(holding.question(self._contrast(rule, ALL_OTHER_ROWS)), linear=True)
                 question = alone if self._effects([alone])[0].significant else question
             effect, given_confounders = self._effects([question, question.adjusted])
             if effect.significant and given_confounders.testable:
@@ -147,7 +146,7 @@ class Inquiry:
             for contrasts in ([levels.plain_split(effects)], [] if pairs else levels.beyond_the_baseline(effects)):
                 others = [holding.question(one) for one in contrasts if one]
                 if found := _significant(others, self._effects(others)):
-                    pairs = found
+                    pairs = [max(found, key=lambda pair: pair[1].strength)]
                     break
         if levels.coding.ordered:
             return [Claim(whole, *max(pairs, key=lambda pair: pair[1].strength))] if pairs else []
@@ -157,12 +156,18 @@ class Inquiry:
         """Whether nothing is left of a lever beside the combinations that it is in."""
         if not (rules := [term for term in holding.chosen if term.is_rule and at in term.levers]):
             return False
-        if self.vocabulary.levers[at] not in holding.chosen:
+        if not holding.has_more_to_say(self.vocabulary.levers[at]):
             return True
-        present = self.vocabulary.present({lever for rule in rules for lever in rule.levers})
-        questions = [holding.question(one, rules, linear=True) for one in self.levels[at].against_baseline()]
-        questions = [replace(one, only=(*one.only, present)) for one in questions]
-        return not any(one.significant for one in self._effects(questions))
+        present, levels = self.vocabulary.present({lever for rule in rules for lever in rule.levers}), self.levels[at]
+
+        def effects_of(contrasts: Sequence[Contrast]) -> list[Effect]:
+            questions = [holding.linear_question(one, rules) for one in contrasts]
+            return self._effects([replace(one, only=(*one.only, present)) for one in questions])
+
+        effects = effects_of(levels.against_baseline())
+        return not any(one.significant for one in effects) and not any(
+            one.significant for one in effects_of(levels.beyond_the_baseline(effects))
+        )
 
     def _is_confirmed(self, term: Term) -> bool:
         if self.confirmed is None:

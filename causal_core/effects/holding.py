@@ -1,7 +1,7 @@
 """What to hold fixed while a lever, or a combination of levers, is compared."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from scipy.special import chdtrc
 
@@ -24,7 +24,7 @@ class Holding:
     hold_others: bool
     graph: Mapping[Hashable, GraphControls]  # by lever; empty with no graph
 
-    def question(self, contrast: Contrast, own_terms: Iterable[Term] = (), **options: bool) -> Question:
+    def question(self, contrast: Contrast, own_terms: Iterable[Term] = ()) -> Question:
         """`own_terms` are made of the contrast's own levers, and are held fixed too."""
         vocabulary, own = self.study.vocabulary, [lever for lever, _ in contrast.group.codes]
         required, allowed = self._other_levers(own)
@@ -53,7 +53,13 @@ class Holding:
             if lever not in own and (lever in required or self._confounds(own, vocabulary.levers[lever]))
         ]
         only = (vocabulary.present(lacking),) if lacking else ()
-        return Question(contrast, self._confounders(own), terms, only, **options)
+        return Question(contrast, self._confounders(own), terms, only)
+
+    def linear_question(self, contrast: Contrast, own_terms: Collection[Term]) -> Question:
+        """Beside the selected terms only: together, the other levers can mimic the rules among those."""
+        question = self.question(contrast, own_terms)
+        terms = tuple(term for term in question.terms if term in self.chosen or term in own_terms)
+        return replace(question, terms=terms, linear=True)
 
     def described(self, question: Question) -> HeldFixed:
         own = [lever for lever, _ in question.contrast.group.codes]
@@ -96,8 +102,16 @@ class Holding:
 
     def matters(self, lever: Term) -> bool:
         """Whether there is any sign that it bears on the outcome."""
-        fits, chosen = self.selection.fits, self.chosen
-        if lever in self.study.vocabulary.parts(chosen) or not fits.degrees.get(lever):
-            return lever in self.study.vocabulary.parts(chosen)
-        gain = fits.gains(chosen if self.hold_others else (), [lever])[0] / self.selection.dispersion
-        return chdtrc(fits.degrees[lever], gain) < MATTERS
+        return lever in self.study.vocabulary.parts(self.chosen) or self._adds(
+            lever, self.chosen if self.hold_others else ()
+        )
+
+    def has_more_to_say(self, lever: Term) -> bool:
+        """Whether there is any sign of that beside the other selected terms."""
+        return lever in self.chosen or self._adds(lever, self.chosen)
+
+    def _adds(self, lever: Term, to: Iterable[Term]) -> bool:
+        fits = self.selection.fits
+        if not fits.degrees.get(lever):
+            return False
+        return chdtrc(fits.degrees[lever], fits.gains(to, [lever])[0] / self.selection.dispersion) < MATTERS

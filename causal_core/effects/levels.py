@@ -17,6 +17,7 @@ from ..table.values import label, to_seconds
 from ..wording import listing
 from .terms import Condition
 
+MOST_RIVALS = 5  # the commonest levels that the one furthest out is compared with
 ALIKE = 0.01  # levels differ among themselves if their p-value is below this
 # The plainer the word, the sooner it is taken: "No" before "No internet service".
 _NOTHING = (
@@ -77,10 +78,11 @@ class Levels:
         """One name against the others, or the values above a cut against those below."""
         coding, everyone = self.coding, Condition.on(self.lever, range(self.coding.size))
         if coding.ordered:
-            texts = coding.between(codes[0], codes[-1]), coding.between(0, codes[0] - 1)
+            sides = (codes[0], codes[-1]), (0, codes[0] - 1)
+            texts = [coding.describe(low) if low == high else coding.between(low, high) for low, high in sides]
         else:
-            texts = coding.describe(codes[0]), ALL_OTHER_LEVELS
-        return Contrast(*texts, Condition.on(self.lever, codes), everyone)
+            texts = [coding.describe(codes[0]), ALL_OTHER_LEVELS]
+        return Contrast(texts[0], texts[1], Condition.on(self.lever, codes), everyone)
 
     def plain_split(self, effects: Sequence[Effect]) -> Contrast | None:
         """The split that says it all, if the levels on each of its sides are alike. `effects` are the levels' own."""
@@ -104,8 +106,9 @@ class Levels:
             return []
         rows, means = self._rows_and_means(effects)
         pulls = (means - np.average(means, weights=rows)) * np.sqrt(rows)
-        highest, lowest = int(pulls.argmax()), int(pulls.argmin())
-        return [] if self.baseline in (highest, lowest) or highest == lowest else [self.pair(highest, lowest)]
+        furthest = int(np.abs(np.where(np.arange(len(rows)) == self.baseline, 0, pulls)).argmax())
+        others = [code for code in np.argsort(-rows, kind="stable").tolist() if code not in (furthest, self.baseline)]
+        return [self.pair(furthest, other) for other in others[:MOST_RIVALS]]
 
     def _rows_and_means(self, effects: Sequence[Effect]) -> tuple[np.ndarray, np.ndarray]:
         of_baseline = np.median([one.rows - one.rows_with for one in effects])

@@ -13,12 +13,12 @@ from ..table.coding import Coding
 from ..table.covariates import Covariate
 from ..table.profile import Histogram
 from ..table.values import label
-from ..wording import listing
 from .comparison import Estimate, Residuals
 from .regression import Lines
 
 PROPENSITY_BINS, OUTCOME_BINS, COARSE_BINS = 20, 24, 20
 FAR_OUT = 4  # standard deviations
+MOSTLY = 2 / 3
 ATYPICAL = 0.3  # the share of the rows that weighting must move before the sentence says so
 
 
@@ -136,7 +136,7 @@ def _differences(control: Control, table: np.ndarray) -> np.ndarray:
 
 
 def _about(pairs: Sequence[tuple[Control, np.ndarray]]) -> str:
-    """The values, of the column that weighting shifts the most, that hold nine tenths of the weight."""
+    """The values, of the column that weighting shifts the most, that hold most of the weight."""
 
     def shift(pair: tuple[Control, np.ndarray]) -> float:
         plain, weighted = _normalised(_coarse(*pair).sum(axis=1))
@@ -153,13 +153,10 @@ def _about(pairs: Sequence[tuple[Control, np.ndarray]]) -> str:
         ends = tops[np.minimum(np.searchsorted(np.cumsum(weights), [0.05, 0.95]), len(tops) - 1)]
         low, high = (label(profile.value(end if profile.is_whole else float(f"{end:.3g}"))) for end in ends)
         return f"{coding.name} = {low}" if low == high else f"{coding.name} from {low} to {high}"
-    order = np.argsort(-weights, kind="stable")
-    common = order[: np.searchsorted(np.cumsum(weights[order]), 0.9) + 1]
-    return (
-        listing(map(coding.describe, common.tolist())).replace(" and ", " or ")
-        if len(common) > 1
-        else coding.describe(int(common[0]))
-    )
+    favoured = np.flatnonzero(weights > _normalised(most[1][0].sum(axis=0)[:-1]))
+    if weights[favoured].sum() < MOSTLY or len(favoured) > 4:
+        return ""
+    return " or ".join(map(coding.describe, favoured.tolist()))
 
 
 def _edges(measured: Histogram | None) -> np.ndarray:

@@ -134,8 +134,12 @@ class Language:
         return (np.count_nonzero(tests) * tests.astype(float))[self.lengths]
 
     def find(self, text: str) -> int:
-        """The position of the rule with this text, or −1."""
-        return pc.index(self.texts, text).as_py()
+        """The position of the rule with this text, or −1. A bin that holds one value also goes by that value."""
+        return pc.index(self.texts, self._bins.get(text, text)).as_py()
+
+    @cached_property
+    def _bins(self) -> dict[str, str]:
+        return {one.describe(code): one.between(code, code) for one in self.columns for code in one.lone}
 
     @cached_property
     def widths(self) -> np.ndarray:

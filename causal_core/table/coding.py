@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ class Coding:
     has_missing: bool
     edges: np.ndarray | None = None  # a number's code is how many of these lie below it
     lookup: Mapping[Any, int] | None = None  # a name's code; unlisted names share the last code
+    lone: Mapping[int, str] = field(default_factory=dict)  # if ordered, the value of each code that holds only one
 
     def encode(self, column: pd.Series) -> np.ndarray:
         dtype = np.min_scalar_type(self.size)
@@ -49,7 +50,7 @@ class Coding:
             return f"{self.name} is missing"
         if not self.ordered:
             return f"{self.name} = {self.labels[code]}" if code < len(self.labels) else f"{self.name} is rare"
-        return self.between(code, code)
+        return f"{self.name} = {self.lone[code]}" if code in self.lone else self.between(code, code)
 
     def between(self, low: int, high: int) -> str:
         above = [f"{self.name} > {self.labels[low - 1]}"] if low else []
@@ -78,12 +79,18 @@ def by_cuts(profile: Profile, cuts: Sequence[Any] | None = None) -> Coding:
 
 
 def at_edges(profile: Profile, edges: np.ndarray) -> Coding:
-    coding = Coding(profile.name, len(edges) + 1, (), True, profile.missing > 0)
+    values = in_order(profile).values
+    codes, first, held = np.unique(np.searchsorted(edges, values), return_index=True, return_counts=True)
+    lone = {
+        int(code): label(profile.order[int(value)] if profile.order else profile.value(value))
+        for code, value in zip(codes[held == 1], values[first[held == 1]], strict=True)
+    }
+    coding = Coding(profile.name, len(edges) + 1, (), True, profile.missing > 0, lone=lone)
     if not profile.order:
         return replace(coding, edges=edges, labels=tuple(label(profile.value(edge)) for edge in edges))
-    codes = np.searchsorted(edges, np.arange(len(profile.order))).tolist()
+    of_names = np.searchsorted(edges, np.arange(len(profile.order))).tolist()
     labels = tuple(label(profile.order[int(edge)]) for edge in edges)
-    return replace(coding, lookup=dict(zip(profile.order, codes, strict=True)), labels=labels)
+    return replace(coding, lookup=dict(zip(profile.order, of_names, strict=True)), labels=labels)
 
 
 def in_order(profile: Profile) -> Histogram:

@@ -135,7 +135,7 @@ def test_a_graph_gives_each_lever_its_total_effect_and_its_own_confounders(as_te
         (["north", "south", "south"], "x = south"),
         (["nova", "rome", "rome"], "x = rome"),
         ([2, 2, 1], "x = 1"),
-        ([10, 20, 20, 30], "x <= 10"),
+        ([10, 20, 20, 30], "x = 10"),
     ],
 )
 def test_the_default_baseline(levels, baseline):

@@ -199,3 +199,22 @@ def test_a_column_without_a_role_that_would_change_a_finding_is_named():
     (finding,) = discover(table.assign(again=table.y), "y", ["dear"]).found
     adjusted = discover(table, "y", ["dear"], ["fibre"]).effects.effect[0]
     assert finding.omitted == pytest.approx({"fibre": adjusted})
+
+
+def test_a_bin_of_one_value_goes_by_that_value_and_has_a_detail():
+    random = np.random.default_rng(0)
+    dose = random.choice(["low", "medium", "high"], 3000)
+    table = pd.DataFrame(
+        {"dose": dose, "y": random.random(3000) < 0.2 + 0.3 * (dose == "medium") + 0.1 * (dose == "high")}
+    )
+    result = discover(table, "y", orders={"dose": ["low", "medium", "high"]})
+    assert result.findings[["rule", "compared_with"]].to_numpy().tolist() == [["dose = medium", "dose = low"]]
+    assert result.detail(result.findings.rule[0]).rule == "dose > low & dose <= medium"
+
+
+def test_names_that_differ_from_each_other_but_not_clearly_from_a_rare_baseline_are_a_finding():
+    arm = np.repeat(["none", "a", "b"], [20, 2000, 2000])
+    y = np.arange(len(arm)) % 10 < np.select([arm == "a", arm == "b"], [4, 6], 5)
+    result = discover(pd.DataFrame({"arm": arm, "y": y}), "y", cluster=False)
+    assert not result.effects.significant.any()
+    assert set(result.findings.loc[0, ["rule", "compared_with"]]) == {"arm = a", "arm = b"}
