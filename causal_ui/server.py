@@ -52,8 +52,9 @@ def desk() -> desks.Desk:
 
 def note_visit() -> None:
     if desk().is_gone:
-        st.session_state.clear()
-        st.rerun()
+        # Only the end of its session makes Streamlit let go of all that a page has shown.
+        st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
+        st.stop()
     desk().touched = time.monotonic()
     _inputs[:] = [time.monotonic()]
 

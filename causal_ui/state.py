@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -155,7 +155,7 @@ def load(dataset: Dataset) -> Workspace:
 def switch_to(space: Workspace) -> Workspace:
     desk().put_on_top(space)
     desk().lost_work = False
-    st.session_state.update(workspace=space, search="", significant=False, ticked=[])  # those were the old table's
+    st.session_state.update(workspace=space, search="", significant=False, ticked=[], callbacks={})
     return space
 
 
@@ -175,7 +175,15 @@ def showing(name: str, value: Any, on_change: Callable[[Any], object]) -> dict[s
         versions[name] += 1
     key = f"{name}_{versions[name]}"
     st.session_state.setdefault(key, value)
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    # Streamlit keeps every widget's callback until the tab closes, and would keep the tables that they refer to.
+    st.session_state.setdefault("callbacks", {})[name] = key, on_change
+    return {"key": key, "on_change": partial(_report_change, name, key)}
+
+
+def _report_change(name: str, key: str) -> None:
+    latest, on_change = st.session_state["callbacks"].get(name, (None, None))
+    if key == latest:
+        on_change(st.session_state[key])
 
 
 def bound_to(name: str, then: Callable[[], None] = lambda: None) -> dict[str, Any]:

@@ -116,5 +116,6 @@ def _offer_missing_values(upload: Upload, reading: Reading) -> None:
             width=275,
             **showing("missing_values", "; ".join(by_column.get(name, taken.get(name, ()))), change),
         )
-        if name in by_column:
-            st.button("Back to automatic", on_click=change, args=(None,), type="tertiary")
+        if name in by_column and st.button("Back to automatic", type="tertiary"):
+            change(None)
+            st.rerun()

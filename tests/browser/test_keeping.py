@@ -59,8 +59,11 @@ def test_a_reload_keeps_the_work_a_link_shows_none_and_forgetting_clears_every_t
     assert "Confounders: ward and diet" in second.reload().text
 
     visitor.click("Forget my data").page.get_by_role("button", name="Forget it all now").click()
-    for text in (visitor.settle().text, second.go_to("Rules").text, visitor.reload().text):
-        assert "Whickham" in text and "clinic" not in text and "is gone" not in text
+    visitor.page.get_by_role("heading", name="Whickham").wait_for()
+    second.page.get_by_role("button", name="Find rules").click()
+    second.page.get_by_role("heading", name="Whickham").wait_for()
+    for tab in (visitor, second):
+        assert "clinic" not in tab.settle().text and "is gone" not in tab.text
 
 
 def test_choices_stay_with_their_table(visitor, file):

@@ -1,5 +1,8 @@
 """The Data page never shows one thing while the search uses another."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -121,6 +124,14 @@ def test_repeated_units_are_shown_and_get_no_role():
     app = upload(visit("data"), visits)
     assert "Found: 100 units of `nr`" in text(app) and "nr" not in space(app).settings().columns
     assert "units of" not in text(change(app, "selectbox", "Repeated units", "None: the rows are independent"))
+
+
+def test_a_replaced_table_leaves_memory():
+    app = change(upload(visit("data"), clinic()), "text_input", "Cut points", "100")
+    old = weakref.ref(space(app).dataset.frame)
+    app = settled(upload(app, clinic().drop(columns="dose")))  # Streamlit holds the last run's state
+    gc.collect()
+    assert old() is None
 
 
 def test_a_number_is_split_only_on_request():
