@@ -90,9 +90,7 @@ def planted_rules_recovered(runs):
 def main(runs=200):
     print(f"Share of {runs} runs with a false adjusted rule (promised: at most 0.05, except for the baseline)")
     print(false_rules_by_family(runs).to_string(float_format="{:.3f}".format))
-    print(
-        f"\nConfounded levers with default settings, {runs} runs. The true effect is {EFFECT} (97.5% intervals)."
-    )
+    print(f"\nConfounded levers with default settings, {runs} runs. The true effect is {EFFECT} (97.5% intervals).")
     print(rates(numeric_confounders() | real_shapes(), runs))
     print(f"\nA lever that the confounders decide\n{rates(decided_levers(), runs)}")
     for amount in shapes.AMOUNTS:

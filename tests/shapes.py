@@ -109,7 +109,9 @@ def day_numbers(random):
 
 def dates_as_digits(random):
     moment, (numbers, pull) = _moments(random, 4000, 2000), _numbers(random, 4000, 1)
-    return numbers | {"z_day": moment.strftime("%Y%m%d").astype(int)}, 1.2 * (moment.day_of_week >= 5) + 0.5 * pull - 0.4
+    return numbers | {"z_day": moment.strftime("%Y%m%d").astype(int)}, 1.2 * (
+        moment.day_of_week >= 5
+    ) + 0.5 * pull - 0.4
 
 
 def _towns(random, rows, scatter):

@@ -32,16 +32,17 @@ class LeastSquares:
         self._transform, self._places = np.zeros((count + 1, ends[-1])), {}
         first = 0
         for term, block, own in zip(terms, blocks, whiteners, strict=True):
-            self._places[term] = np.arange(first, first + len(own))
+            self._places[term] = slice(first, first + len(own))
             self._transform[first : first + len(own), block] = own
             first += len(own)
+        self._all = np.arange(count)
         self._residuals: dict[frozenset[Term], float] = {}
         self._blocks = dict(zip(terms, blocks, strict=True))
         self._products = self._transform @ products[:-1, :-1] @ self._transform.T + RIDGE * np.eye(count + 1)
         self._with_outcome, self.total, self.rows = self._transform @ products[:-1, -1], products[-1, -1], rows
 
     def _positions(self, terms: Iterable[Term]) -> np.ndarray:
-        return np.concatenate([np.empty(0, int), *(self._places[term] for term in sorted(terms))])
+        return np.concatenate([np.empty(0, int), *(self._all[self._places[term]] for term in sorted(terms))])
 
     def _solve(self, inside: np.ndarray, right: np.ndarray) -> np.ndarray:
         return np.linalg.solve(self._products[np.ix_(inside, inside)], right[inside])
@@ -72,7 +73,7 @@ class LeastSquares:
         score = score - score[inside] @ shared
         places = np.full((len(others), max(1, *(self.degrees[term] for term in others))), zeros)
         for row, term in zip(places, others, strict=True):
-            row[: self.degrees[term]] = self._places[term]
+            row[: self.degrees[term]] = self._all[self._places[term]]
         blocks = left[places[:, :, None], places[:, None, :]] + 100 * RIDGE * np.eye(places.shape[1])
         slopes = np.linalg.solve(blocks, score[places][:, :, None])[:, :, 0]
         signs = [-1 if term.is_rule and slope < 0 else 1 for term, slope in zip(others, slopes[:, 0], strict=True)]
@@ -80,7 +81,7 @@ class LeastSquares:
 
     def shared(self, one: Term, other: Term) -> float:
         """The sum of two terms' squared canonical correlations, given the controls."""
-        return float((self._products[np.ix_(self._places[one], self._places[other])] ** 2).sum())
+        return float((self._products[self._places[one], self._places[other]] ** 2).sum())
 
     def link(self, one: Term, other: Term) -> float:
         """The p-value of the hypothesis that they are unrelated."""

@@ -4,7 +4,7 @@ All rules are too many to put in one regression. So each round screens them agai
 the levers, the rules kept so far and the best of the screen.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -53,11 +53,25 @@ class Selector:
     """It remembers its passes over the table, so that another δ seldom needs a new one."""
 
     def __init__(
-        self, batches: Shards, controls: Controls, outcome: Response, vocabulary: Vocabulary, other_scale: Link | None
+        self,
+        table: Callable[[frozenset[int]], Shards],
+        controls: Controls,
+        outcome: Response,
+        vocabulary: Vocabulary,
+        other_scale: Link | None,
     ) -> None:
-        self.batches, self.vocabulary, self.other_scale = batches, vocabulary, other_scale
+        """`table` gives lines that serve any regression on some levers."""
+        self._table, self.vocabulary, self.other_scale = table, vocabulary, other_scale
         self._base = Regression(controls, (), outcome)
         self._known: dict[Any, Any] = {}
+
+    @property
+    def batches(self) -> Shards:
+        return self._batches_for(self.vocabulary.levers, ())
+
+    def _batches_for(self, terms: Iterable[Term], only: Only) -> Shards:
+        in_terms = (lever for term in terms for lever in term.levers)
+        return self._table(frozenset([*in_terms, *(lever for one in only for lever, _ in one.codes)]))
 
     def _remember(self, compute: Callable[..., Any], *arguments: Any) -> Any:
         key = (compute.__name__, *arguments)
@@ -176,7 +190,9 @@ class Selector:
     def _fit(self, terms: Terms, only: Only) -> tuple[Fit, float]:
         assert self.other_scale
         variables: tuple[Response, ...] = (*sorted(terms), *self.vocabulary.gaps(terms))
-        (fitted,) = fit_all(self.batches, [replace(self._base, terms=variables, link=self.other_scale, only=only)])
+        (fitted,) = fit_all(
+            self._batches_for(terms, only), [replace(self._base, terms=variables, link=self.other_scale, only=only)]
+        )
         return fitted.fit.moved(fitted.step, 1), fitted.deviance - fitted.step.fitted_squares[0]
 
     def products(self, terms: Terms, only: Only = (), at: Terms | None = None) -> Products:
@@ -186,7 +202,10 @@ class Selector:
     def _products(self, terms: Terms, only: Only, at: Terms | None) -> Products:
         regression = replace(self._base, terms=self.vocabulary.gaps(terms), only=only)
         return products_of(
-            self.batches, regression, terms, None if at is None else self._remember(self._fit, at, only)[0]
+            self._batches_for(terms, only),
+            regression,
+            terms,
+            None if at is None else self._remember(self._fit, at, only)[0],
         )
 
     def _screen(self, products: Products, terms: Terms, only: Only) -> np.ndarray:

@@ -13,11 +13,13 @@ from ..families.base import Case
 from ..result.effects import Effect, Portrait
 from ..rules.strata import NO_STRATA
 from ..rules.tabulation import Tabulation
+from ..runtime.shards import Shards
 from ..table.batch import Batch, Response
 from ..table.encode import EncodedTable
 from ..table.roles import Target
 from .comparison import Comparison, Estimate, compare
 from .levels import Contrast
+from .merging import Merger
 from .omitted import omitted
 from .portrait import Control, Tallies, blame, portrait, tally
 from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, Regression, Sample, add_up, fit_all
@@ -37,6 +39,12 @@ class Question:
     only: tuple[Condition, ...] = ()
     linear: bool = False  # beside its own parts a rule has no overlap, so it is measured against their sum
     modifiers: bool = False  # also allow a rule's conditions to act differently as the confounders vary
+
+    @property
+    def levers(self) -> frozenset[int]:
+        conditions = (self.contrast.group, self.contrast.among, *self.only)
+        in_terms = (lever for term in self.terms for lever in term.levers)
+        return frozenset([*in_terms, *(lever for one in conditions for lever, _ in one.codes)])
 
     @property
     def unadjusted(self) -> "Question":
@@ -65,10 +73,9 @@ class Study:
         self.confounders = tuple(one.name for one in table.confounders)
         # Effects that multiply rather than add are no interaction.
         other_scale = LOGIT if self.measured is None else LOG if self.measured.values[0] >= 0 else None
-        adjustment = adjusted_for(self.confounders)
-        self.selector = Selector(
-            adjustment.batches, adjustment.controls[outcome], self.response, vocabulary, other_scale
-        )
+        self._mergers: dict[Names, Merger] = {}
+        controls, merger = adjusted_for(self.confounders).controls[outcome], self._merger(self.confounders)
+        self.selector = Selector(merger.table, controls, self.response, vocabulary, other_scale)
         self._estimates: dict[Question, Estimate] = {}
         self._omitted: dict[Question, dict[Hashable, float]] = {}
         self._tallies: dict[Question, Tallies] = {}
@@ -81,9 +88,19 @@ class Study:
     def estimates(self, questions: Sequence[Question]) -> list[Estimate]:
         units = self.table.units.size if self.table.units else None
         for adjustment, new in self._unanswered(questions, self._estimates):
-            comparisons = [Comparison(self._propensity(one, adjustment), self.response) for one in new]
-            self._estimates.update(zip(new, compare(adjustment.batches, comparisons, units), strict=True))
+            tables = self._merger(new[0].confounders).tables([one.levers for one in new])
+            for batches in {id(one): one for one in tables}.values():
+                own = [one for one, table in zip(new, tables, strict=True) if table is batches]
+                comparisons = [Comparison(self._propensity(one, adjustment, batches), self.response) for one in own]
+                self._estimates.update(zip(own, compare(batches, comparisons, units), strict=True))
         return [self._estimates[one] for one in questions]
+
+    def _merger(self, confounders: Names) -> Merger:
+        if confounders not in self._mergers:
+            adjustment = self._adjusted_for(confounders)
+            controls, numeric = adjustment.controls[self.outcome], self.target.numeric
+            self._mergers[confounders] = Merger(self.table, adjustment.batches, controls, numeric=numeric)
+        return self._mergers[confounders]
 
     def portraits(self, questions: Sequence[Question]) -> list[Portrait]:
         return [
@@ -117,14 +134,14 @@ class Study:
                 groups[one.confounders].append(one)
         return [(self._adjusted_for(names), new) for names, new in groups.items()]
 
-    def _propensity(self, question: Question, adjustment: Adjustment) -> Regression:
+    def _propensity(self, question: Question, adjustment: Adjustment, batches: Shards) -> Regression:
         controls, group = adjustment.controls[self.outcome], question.contrast.group
         terms: tuple[Response, ...] = (*question.terms, *self.vocabulary.gaps(question.terms))
         only = (question.contrast.among, *question.only)
         if question.modifiers and question.confounders:
             conditions = [Regression(controls, (), Condition((part,)), only=only) for part in group.codes]
             rests = [Condition(tuple(other for other in group.codes if other != part)) for part in group.codes]
-            terms += tuple(map(partial(partial, _modifier), fit_all(adjustment.batches, conditions), rests))
+            terms += tuple(map(partial(partial, _modifier), fit_all(batches, conditions), rests))
         return Regression(controls, terms, group, IDENTITY if question.linear else LOGIT, only)
 
     def _controls(self, question: Question) -> list[Control]:

@@ -133,7 +133,7 @@ class Modifiers:
         sizes = inside[rules, 1] * (1 - inside[rules, 1] / present[rules, 1])
         distinct, nth = np.unique(levels[rules], return_inverse=True)
         batches = self.adjustment.batches.map(_as_outcome)
-        selector = Selector(batches, NO_CONTROLS, own_value, vocabulary, None)
+        selector = Selector(lambda _: batches, NO_CONTROLS, own_value, vocabulary, None)
         terms = pool = Terms()
         products = selector.products(pool)
         # The overall effect's variance allows for weights. Within units, though, segments may be known far better.

@@ -8,8 +8,10 @@ from scipy import stats
 from scipy.special import expit
 
 from causal_core import InputError, discover
+from causal_core.effects import merging
 from causal_core.examples import titanic, whickham
 from causal_core.settings import FAMILY_NAMES
+from causal_core.table import sources
 from tests import plain
 
 
@@ -158,3 +160,17 @@ def test_a_baseline_can_be_given_and_keeps_the_level():
     ):
         with pytest.raises(InputError, match=message):
             result.retune(baseline=baseline)
+
+
+@pytest.mark.parametrize("noise", [0, 14])
+def test_merging_lines_and_splitting_the_table_change_nothing(noise, monkeypatch):
+    random = np.random.default_rng(1)
+    table = campaign(rows=20_000).join(pd.DataFrame(random.integers(0, 2, (20_000, noise))).add_prefix("coin"))
+    table["call"] = table.call.mask(random.random(20_000) < 0.1)
+    monkeypatch.setattr(sources, "BATCH_ROWS", 7000)
+    merged = discover(table, "y", confounders=["region"])
+    monkeypatch.undo()
+    monkeypatch.setattr(merging, "MOST_CELLS", 0)
+    whole = discover(table, "y", confounders=["region"])
+    for name in ("effects", "findings", "rules"):
+        pd.testing.assert_frame_equal(getattr(merged, name), getattr(whole, name))
