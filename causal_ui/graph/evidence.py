@@ -1,6 +1,7 @@
 """What the data say about a graph: its implied independences, any single one, and a graph of their own."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -8,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from causal_core import independence_test, learn_structure
+from causal_core import InputError, independence_test, learn_structure
 from causal_core.graphs import (
     MAX_COLUMNS,
     METHOD_LABELS,
@@ -18,9 +19,9 @@ from causal_core.graphs import (
     read_graph,
     starting_graph,
 )
-from causal_core.wording import listing, plural
+from causal_core.wording import plural
 
-from ..data.roles import profiles
+from ..data.roles import profiles, units_in_words
 from ..feedback import progress_bar
 from ..state import showing, workspace
 from ..text import code, escape
@@ -55,12 +56,15 @@ def _method(names: Sequence[Hashable], name: str) -> str:
 
 
 def warn_of_dependent_rows() -> None:
-    choices = workspace().choices
-    if named := [choices[role] for role in ("cluster", "weights") if choices[role] in workspace().dataset.frame]:
-        st.warning(
-            f"These tests take every row as independent and of equal weight. They ignore {listing(named, code)}, "
-            "so they can see links that are not there."
-        )
+    space = workspace()
+    if space.choices["weights"] is not None:
+        st.warning(f"These tests ignore the weights in {code(space.choices['weights'])}.")
+    with suppress(InputError):  # the roles are not settled yet, as the head of the page says
+        if units := space.codebook().units:
+            st.warning(
+                f"These tests take the rows to be independent, but they are not: {units_in_words(units)}. "
+                "So the tests can see links that are not there."
+            )
 
 
 def test_graph() -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from causal_core.examples import Dataset, nhefs, planted
 from causal_core.graphs import parse_graph
+from causal_core.learn.repeats import visits_table
 from tests.ui.test_pages import settled, text, visit, widget
 
 
@@ -70,3 +71,10 @@ def test_every_question_is_judged_at_delta(delta, linked):
     widget(learn.button, "Suggest a graph").click()
     learn.session_state["question"] = "Learn a graph"
     assert ("1 link" in text(settled(learn))) == linked
+
+
+def test_the_tests_say_when_the_rows_are_not_independent():
+    table = visits_table(visits=10, likeness=0.5, seed=0)
+    roles = {"target": "outcome", "target_value": 1, "actionable": ("placebo0",)}
+    assert "patient" in page(Dataset("visits", table, roles)).warning[0].value
+    assert not page(Dataset("visits", table, roles), cluster=False).warning
