@@ -1,5 +1,7 @@
 """Tables whose rows are not independent, or whose target is awkward. No column named x… has any effect."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
@@ -44,3 +46,45 @@ def daily(seed, days=730, columns=6, memory=0.9):
 
 def levers(table):
     return [name for name in table if str(name).startswith("x")]
+
+
+def independent(draw, seed, rows=1500):
+    """About 1,000 rules. `draw` makes the other columns from a generator and the placebos."""
+    random = np.random.default_rng(seed)
+    table = placebos(random, rows, 12, 4)
+    return table.assign(**draw(random, table))
+
+
+def _wide_in_a_rare_level(random, table):
+    rare = random.random(len(table)) < 0.05
+    skewed = random.gamma(2, size=len(table)) - 2
+    return {"x0": table.x0.mask(rare, "rare"), "y": np.where(rare, 4, 1) * skewed}
+
+
+def _rare_in_few_units(seed):
+    table = clustered(seed, 1500, 6000, 12, spread=0, correlation=0.8)
+    few = np.random.default_rng([seed, 1]).random((12, 1500)) < 0.02
+    return table.assign(y=table.y > 2, **{f"x{index}": own[table.g] for index, own in enumerate(few)})
+
+
+WITHOUT_EFFECTS = {
+    "Normal": partial(independent, lambda random, table: {"y": random.normal(size=len(table))}),
+    "Log-normal, σ = 1.5": partial(independent, lambda random, table: {"y": random.lognormal(0, 1.5, len(table))}),
+    "97% zeros": partial(
+        independent, lambda random, table: {"y": random.lognormal(size=len(table)) * (random.random(len(table)) < 0.03)}
+    ),
+    "Skewed, 4 times the spread in a rare level": partial(independent, _wide_in_a_rare_level),
+    "10% yes, log-normal weights": partial(
+        independent,
+        lambda random, table: {"y": random.random(len(table)) < 0.1, "w": random.lognormal(size=len(table))},
+    ),
+    "200 uneven units": partial(clustered, units=200, columns=12, levels=4),
+    "25 uneven units": partial(clustered, units=25, columns=12, levels=4),
+    "A rare target, and levers in 2% of the units": _rare_in_few_units,
+    "A panel of 545 people": panel,
+    "Doubled rows": doubled,
+    "Doubled rows, numeric target": partial(doubled, numeric=True),
+    "Daily series, autocorrelation 0.5": partial(daily, memory=0.5),
+    "Daily series, autocorrelation 0.9": daily,
+    "Daily random walks": partial(daily, memory=1),
+}
