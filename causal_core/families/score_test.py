@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+MOST_LENT_SKEW = 5  # more than that is one stray value, which says little about the other group
+
 
 class Variance(NamedTuple):
     """Of the score, if the effect is θ: at_zero + slope·θ + curvature·θ². Each part is a number or an array."""
@@ -31,16 +33,21 @@ class Variance(NamedTuple):
 def moved(sandwich: Variance, effect: Any, moments: np.ndarray) -> Variance:
     """The variance if each group's spread follows its mean, as in a skewed outcome: κ₂ + (κ₃/κ₂) · the move.
 
-    `moments` holds Σ a²·r^k for k from 0 to 3, for the second group and the first. It widens intervals only.
+    A small group that happens to lack large values understates both its κ₂ and its κ₃, so the larger group's stand
+    in where they say more. `moments` holds Σ a²·r^k for k from 0 to 3, for the second group and the first.
     """
     squares = moments[0]
     mean, second, third = moments[1:] / np.maximum(squares, 1e-300)
     spread, skew = np.maximum(second - mean**2, 0), third - 3 * mean * second + 2 * mean**3
     ratio = np.where(spread > 1e-9 * np.abs(second), skew, 0) / np.maximum(spread, 1e-300)
-    move = squares / np.maximum(squares.sum(axis=0), 1e-300)  # the smaller group's mean moves the most
-    change = squares * ratio * move
-    slope = sandwich.at(effect) * (change[1] - change[0]) / np.maximum((squares * spread).sum(axis=0), 1e-300)
-    return Variance(sandwich.at(effect) - slope * effect, slope)
+    share = squares / np.maximum(squares.sum(axis=0), 1e-300)  # the smaller group has more, and its mean moves more
+    lent_mean, lent_spread, lent_ratio = ((share[::-1] * part).sum(axis=0) for part in (mean, spread, ratio))
+    lent_ratio = np.clip(lent_ratio, -MOST_LENT_SKEW * lent_spread**0.5, MOST_LENT_SKEW * lent_spread**0.5)
+    own, lent = (share * spread).sum(axis=0), lent_spread + lent_ratio * ((share * mean).sum(axis=0) - lent_mean)
+    own_slope, lent_slope = (np.diff(share**2 * part, axis=0)[0] for part in (ratio, lent_ratio))
+    scale = sandwich.at(effect) / np.where(own > 1e-9 * np.abs(lent), own, np.inf)
+    slope = scale * np.where(np.abs(lent_slope) > np.abs(own_slope), lent_slope, own_slope)
+    return Variance(scale * np.maximum(own, lent) - slope * effect, slope)
 
 
 def p_value(score: Any, variances: Sequence[Variance]) -> Any:

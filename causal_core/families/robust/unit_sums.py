@@ -10,6 +10,9 @@ from ...rules.weighted import where_rules_hold
 from ...runtime.jit import compiled, inlined
 
 ABREAST = 64  # rules, one for each bit of a word
+# Each of their sums lies in a stretch of one array, so that the compiler can see that none overlap.
+_MASS, _RESIDUAL, _SHARE, _SCORE, _INFORMATION, _TOTAL, _CONTRAST, _PRODUCTS = range(0, 8 * ABREAST, ABREAST)
+_ROOM = _PRODUCTS + 7 * ABREAST
 
 
 class Visits(NamedTuple):
@@ -56,7 +59,7 @@ def by_bits(visits: Visits, codes: np.ndarray, terms: Terms, rules: np.ndarray, 
     words = np.empty(codes.shape[1], np.uint64)
     for block, first in enumerate(range(0, len(rules), ABREAST)):
         _mark(codes, terms.column, terms.low, terms.high, rules[first : first + ABREAST], words)
-        _add_units(visits, words, shares[:, first : first + ABREAST].flatten(), found[block])
+        _add_units(visits, words, shares[:, first : first + ABREAST].copy(), found[block])
     return found.reshape(-1, 7, ABREAST).transpose(1, 0, 2).reshape(7, -1)[:, : len(rules)]
 
 
@@ -84,32 +87,45 @@ def _mark(
 
 @compiled
 def _add_units(visits: Visits, words: np.ndarray, shares: np.ndarray, found: np.ndarray) -> None:
-    """The rules' sums lie in stretches of one array, so that the compiler can see that none overlap."""
-    room = np.zeros(13 * ABREAST)  # two sums of the visit, four sums of the unit, and seven products
+    room, stratum = np.zeros(_ROOM), -1
     for unit in range(len(visits.of_units) - 1):
         total = 0.0
         for visit in range(visits.of_units[unit], visits.of_units[unit + 1]):
             for line in range(np.uint64(visits.starts[visit]), np.uint64(visits.starts[visit + 1])):
                 word = words[line]
                 while word:
-                    at = np.uint64(trailing_zeros(word))
-                    room[at] += visits.line_mass[line]
-                    room[np.uint64(ABREAST) + at] += visits.line_residual[line]
+                    rule = np.uint64(trailing_zeros(word))
+                    room[np.uint64(_MASS) + rule] += visits.line_mass[line]
+                    room[np.uint64(_RESIDUAL) + rule] += visits.line_residual[line]
                     word &= word - np.uint64(1)
-            mass, residual, inflation = visits.mass[visit], visits.residual[visit], visits.inflation[visit]
-            total += inflation * residual
-            first = visits.stratum[visit] * ABREAST
-            for at in range(ABREAST):
-                sums = _of_visit(room[at], room[ABREAST + at], shares[np.uint64(first + at)], mass, residual, inflation)
-                room[at] = room[ABREAST + at] = 0
-                for part in range(4):
-                    room[(2 + part) * ABREAST + at] += sums[part]
-        for at in range(ABREAST):
-            score, information = room[2 * ABREAST + at], room[3 * ABREAST + at]
-            squares = products(score, information, room[4 * ABREAST + at], room[5 * ABREAST + at], total)
-            for part in range(4):
-                room[(2 + part) * ABREAST + at] = 0
-            for part in range(7):
-                room[(6 + part) * ABREAST + at] += squares[part]
+            if stratum != visits.stratum[visit]:
+                stratum = visits.stratum[visit]
+                for at in range(ABREAST):
+                    room[_SHARE + at] = shares[stratum, at]
+            _add_visit(room, visits.mass[visit], visits.residual[visit], visits.inflation[visit])
+            total += visits.inflation[visit] * visits.residual[visit]
+        _add_unit(room, total)
     for at in range(7 * ABREAST):
-        found[at] = room[6 * ABREAST + at]
+        found[at] = room[_PRODUCTS + at]
+
+
+@inlined
+def _add_visit(room: np.ndarray, mass: float, residual: float, inflation: float) -> None:
+    for at in range(ABREAST):
+        sums = _of_visit(room[_MASS + at], room[_RESIDUAL + at], room[_SHARE + at], mass, residual, inflation)
+        room[_MASS + at] = room[_RESIDUAL + at] = 0
+        room[_SCORE + at] += sums[0]
+        room[_INFORMATION + at] += sums[1]
+        room[_TOTAL + at] += sums[2]
+        room[_CONTRAST + at] += sums[3]
+
+
+@inlined
+def _add_unit(room: np.ndarray, residual: float) -> None:
+    for at in range(ABREAST):
+        squares = products(
+            room[_SCORE + at], room[_INFORMATION + at], room[_TOTAL + at], room[_CONTRAST + at], residual
+        )
+        room[_SCORE + at] = room[_INFORMATION + at] = room[_TOTAL + at] = room[_CONTRAST + at] = 0
+        for part in range(7):
+            room[_PRODUCTS + part * ABREAST + at] += squares[part]
