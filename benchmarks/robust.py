@@ -1,6 +1,7 @@
 """The robust family under default settings: false findings, coverage, power and speed.
 
 `python -m benchmarks.robust [PART [RUNS]]` runs one part: false_findings, coverage, power or speed.
+`python -m benchmarks.robust wage_panel FILE` puts placebos on a copy of the wage panel (R's wooldridge::wagepan).
 """
 
 import sys
@@ -14,6 +15,8 @@ from scipy import optimize, stats
 
 from causal_core import discover
 from causal_core.discovery import rules_only
+from causal_core.families.robust import Scores
+from causal_core.families.robust.rows import Moments, by_rows
 from tests import designs
 from tests.designs import levers
 from tests.workloads import roles, workload
@@ -59,41 +62,39 @@ HARD_CASES = {
 }
 
 
-def coverage(runs=4000):
-    print(f"Intervals of {runs} that lie below; above the truth, in 1,000 rows. Expected on each side: ", end="")
-    print(f"{0.025 * runs:g} at 95%, {0.0005 * runs:g} at 99.9%")
+def coverage(runs=20_000):
+    print("Intervals that lie below and above the truth, as multiples of what is allowed: at 95%, then at 99.9%")
     for name, (draw, truth, small) in HARD_CASES.items():
-        x, misses = np.arange(1000) < small, np.zeros(4, int)
-        for seed in range(runs):
-            table = pd.DataFrame({"x": x, "y": draw(np.random.default_rng(seed), x)})
-            for at, delta in enumerate((0.05, 0.001)):
-                row = _lone_rule(table, delta=delta)
-                misses[2 * at : 2 * at + 2] += row.upper < truth, row.lower > truth
-        print(f"{name:32}", *(f"{count:5}" for count in misses), flush=True)
+        x, random = np.arange(1000) < small, np.random.default_rng(1)
+        scores = _lone_rule(x, np.array([draw(random, x) for _ in range(runs)], float))
+        misses = []
+        for level in (0.05, 0.001):
+            lower, upper = scores.limits(level)
+            misses += [np.mean(side) / (level / 2) for side in (upper < truth, lower > truth)]
+        print(f"{name:32}", *(f"{share:5.1f}" for share in misses), flush=True)
 
 
-def _lone_rule(table, **choices):
-    choices |= {"target_value": True} if table.y.dtype == bool else {}
-    return rules_only(table, target="y", actionable=["x"], family="robust", cluster=False, **choices).rules.iloc[1]
+def _lone_rule(x, y):
+    """The family's own arithmetic, with each run in the place of a rule. `y` is runs × rows."""
+    inside, present = (
+        Moments.of(np.array([(own**power).sum(axis=1) for power in range(4)])[:, None]) for own in (y[:, x], y)
+    )
+    return Scores.of(by_rows(inside, present, np.arange(len(y))))
 
 
-def power(runs=1000):
-    """The same tables go to both tests. z grows with the root of the rows, so the ratio of rows is that of z²."""
-    print("Rows needed for 80% power, against a t-test, with a normal target")
+def power(runs=10_000):
+    print("Rows needed for 80% power with a normal target, against a t-test on the same tables")
     for level, small, large in [(0.05, 200, 200), (5e-5, 200, 200), (5e-5, 200, 2000), (5e-5, 50, 2000)]:
         x, critical = np.arange(small + large) < small, stats.norm.isf(level / 2)
         effect = (critical + stats.norm.ppf(0.8)) * np.sqrt(1 / small + 1 / large)
-        z = []
-        for seed in range(runs):
-            y = effect * x + np.random.default_rng(seed).normal(size=len(x))
-            p_values = _lone_rule(pd.DataFrame({"x": x, "y": y})).p_value, stats.ttest_ind(y[x], y[~x]).pvalue
-            z.append(stats.norm.isf(np.divide(p_values, 2)))
-        robust, plain = (_rows_for_power(own, critical) for own in np.transpose(z))
+        y = effect * x + np.random.default_rng(1).normal(size=(runs, len(x)))
+        p_values = _lone_rule(x, y).p_value, stats.ttest_ind(y[:, x], y[:, ~x], axis=1).pvalue
+        robust, plain = (_rows_for_power(stats.norm.isf(own / 2), critical) for own in p_values)
         print(f"level {level:g}, {small} against {large:,} rows: {robust / plain - 1:+.1%}", flush=True)
 
 
 def _rows_for_power(z, critical):
-    """As a share of the rows that gave these z-scores."""
+    """As a share of the rows that gave these z-scores, whose mean grows with the root of the rows."""
     return optimize.brentq(lambda share: np.mean(z + z.mean() * (share**0.5 - 1) > critical) - 0.8, 0.2, 5)
 
 

@@ -62,7 +62,6 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     copies = copies_of_target(frame, target, counts)
     outcomes = f"{_TARGET}|{_LIKELY_TARGET}" if _is_named(target, _LIKELY_TARGET) else _TARGET
     others = [name for name in usable if name != target]
-    others = _without_unit(frame, target, others, counts)
     others = [
         name for name in others if name not in copies and not _is_unlikely_cause(profiles[name], outcomes)
     ] or others
@@ -119,15 +118,6 @@ def copies_of_target(frame: pd.DataFrame, target: Hashable, counts: Hashable | N
     except InputError:
         return []  # the real run will say what is wrong
     return near_copies(encode(found).batches, found.target.coding, found.actionable)
-
-
-def _without_unit(frame: pd.DataFrame, target: Hashable, names: list[Hashable], counts: Hashable) -> list[Hashable]:
-    """The search finds its unit among the columns that have no role."""
-    try:
-        settings = Settings(target=target, actionable=tuple(names), counts=counts)
-        return list(make_codebook(frame, settings, default_levers=True).settings.actionable)
-    except InputError:
-        return names
 
 
 def _holds_weights(profile: Profile) -> bool:

@@ -15,7 +15,7 @@ from ...runtime.threads import slices
 from .. import score_test
 from ..base import Case, Estimates, Family
 from ..score_test import Variance
-from .rows import Moments, Scale, by_rows, powers
+from .rows import ByRows, Moments, Scale, by_rows, powers
 from .units import by_units
 
 SUMS_PER_PASS = 1_000_000  # rules × strata
@@ -29,6 +29,22 @@ class Scores(NamedTuple):
     pooled: np.ndarray
     sandwich: np.ndarray
     moved: np.ndarray
+
+    @staticmethod
+    def of(sums: ByRows) -> "Scores":
+        information = np.where(sums.information > 0, sums.information, np.nan)
+        variances = [Variance.of_squares(*squares.T) for squares in (sums.pooled, sums.sandwich)]
+        variances.append(score_test.moved(variances[1], sums.score / information, sums.arms.transpose(2, 1, 0)))
+        return Scores(sums.score, information, *(np.column_stack(np.broadcast_arrays(*own)) for own in variances))
+
+    @property
+    def p_value(self) -> np.ndarray:
+        variances = [Variance(*self.pooled.T), Variance(*self.sandwich.T)]
+        return np.where(self.information > 0, score_test.p_value(self.score, variances), 1)
+
+    def limits(self, level: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        variances = [Variance(*own.T) for own in (self.pooled, self.sandwich, self.moved)]
+        return score_test.limits(self.score, self.information, variances, level)
 
 
 def scores(tabulation: Tabulation) -> Scores:
@@ -44,23 +60,14 @@ def _scores(tabulation: Tabulation, rules: np.ndarray) -> Scores:
     found = tabulation.in_pieces(
         lambda part: by_rows(inside.take(part), present, sums.margin_of[part]), len(rules), effort=2
     )
-    pooled, sandwich = found.pooled, found.sandwich
-    if tabulation.units is not None:
-        pooled, sandwich = by_units(tabulation, rules, inside, present, found)
-    information = np.where(found.information > 0, found.information, np.nan)
-    moved = score_test.moved(Variance.of_squares(*sandwich.T), found.score / information, found.arms.transpose(2, 1, 0))
-    parts = [np.column_stack(Variance.of_squares(*squares.T)) for squares in (pooled, sandwich)]
-    return Scores(found.score, information, *parts, np.column_stack(np.broadcast_arrays(*moved)))
+    return Scores.of(found if tabulation.units is None else by_units(tabulation, rules, inside, present, found))
 
 
 def _judge(case: Case) -> Estimates:
     own, unit = case.measure(scores), Scale.of(case.tabulation).unit
-    variances = [Variance(*own.pooled.T), Variance(*own.sandwich.T)]
-    p_value = np.where(own.information > 0, score_test.p_value(own.score, variances), 1)
+    statistic, p_value = own.score / own.information, own.p_value
     significant = np.minimum(p_value * case.divisor, 1) <= case.delta
-    statistic = own.score / own.information
-    limits = score_test.limits(own.score, own.information, [*variances, Variance(*own.moved.T)], case.level)
-    lower, upper = score_test.agreeing(statistic, *limits, significant, widest=1)
+    lower, upper = score_test.agreeing(statistic, *own.limits(case.level), significant, widest=1)
     return Estimates(statistic * unit, np.zeros_like(statistic), lower * unit, upper * unit, p_value, significant)
 
 

@@ -94,7 +94,7 @@ def _add_units(visits: Visits, words: np.ndarray, shares: np.ndarray, found: np.
             for line in range(np.uint64(visits.starts[visit]), np.uint64(visits.starts[visit + 1])):
                 word = words[line]
                 while word:
-                    rule = np.uint64(trailing_zeros(word))
+                    rule = np.uint64(trailing_zeros(word))  # type: ignore[call-arg]
                     room[np.uint64(_MASS) + rule] += visits.line_mass[line]
                     room[np.uint64(_RESIDUAL) + rule] += visits.line_residual[line]
                     word &= word - np.uint64(1)

@@ -33,10 +33,8 @@ class _Lines(NamedTuple):
         return _Lines(*(part.take(lines, axis=-1) for part in self))
 
 
-def by_units(
-    tabulation: Tabulation, rules: np.ndarray, inside: Moments, margins: Moments, rows: ByRows
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pooled variance and the sandwich, each as rules × (r·r, r·x, x·x)."""
+def by_units(tabulation: Tabulation, rules: np.ndarray, inside: Moments, margins: Moments, rows: ByRows) -> ByRows:
+    """`rows`, with the pooled variance and the sandwich that allow for the units."""
     margin_of = tabulation.language.margins(rules)[1]
     shares, pieces = share(inside, margins.take(margin_of)), -(-tabulation.batches.total(len) // LINES_AT_ONCE)
     of_piece = partial(_squares, tabulation, rules, shares, margins, pieces)
@@ -47,7 +45,7 @@ def by_units(
     covariance = (totals - rows.by_square.T) / pairs
     pooled = rows.plain_pooled.T + covariance * (contrasts - rows.arms[..., 0].sum(axis=1))
     pooled[0] = np.maximum(pooled[0], 1e-9 * rows.pooled[:, 0])
-    return pooled.T, sandwich.T
+    return rows._replace(pooled=pooled.T, sandwich=sandwich.T)
 
 
 def _squares(

@@ -13,7 +13,7 @@ from ..rows import Columns, Rows
 from ..sample import LINES, MISSING, Sample, hashed
 from ..values import as_numbers, kind_of
 from .duplicates import occurrence
-from .groups import Groups
+from .groups import Groups, named_like_thing
 from .numbering import ByColumn
 
 FEW, MANY, VERY_MANY = 4, 20, 100  # units
@@ -28,7 +28,9 @@ def find_column(rows: Rows, sample: Sample, free: set[Hashable], copies: int) ->
     names = [
         name
         for name, column in sample.columns.items()
-        if (name in free or (name in levers and named_like_identifier(name))) and _can_name(column)
+        if (name in free or (name in levers and named_like_identifier(name)))
+        and _can_name(column)
+        and not _has_few_values(name, column)
     ]
     found = [
         groups
@@ -48,6 +50,13 @@ def _can_name(column: pd.Series) -> bool:
         return not getattr(column.dtype, "ordered", False)
     numbers = as_numbers(column.iloc[:: len(column) // 200 + 1])
     return not (numbers > np.floor(numbers)).any()
+
+
+def _has_few_values(name: Hashable, column: pd.Series) -> bool:
+    """A quick look, for wide tables. Values that come in a few long runs may go on to many."""
+    codes, values = pd.factorize(column.iloc[:: len(column) // 1000 + 1])
+    in_runs = np.count_nonzero(np.diff(codes)) < len(values)
+    return len(values) < MANY / 2 and not (in_runs or named_like_identifier(name) or named_like_thing(name))
 
 
 def _originals(groups: Groups, copies: int) -> Groups:

@@ -21,6 +21,10 @@ _THING = re.compile(
 LINES_TO_COMPARE = 1000
 
 
+def named_like_thing(name: Hashable) -> bool:
+    return bool(_THING.fullmatch(words_of(name)))
+
+
 class Resemblance(NamedTuple):
     """Of the lines of one group."""
 
@@ -45,8 +49,7 @@ class Groups:
     @property
     def is_named(self) -> bool:
         """A column called school may hold years of schooling."""
-        is_thing = bool(_THING.fullmatch(words_of(self.name)))
-        return named_like_identifier(self.name) or (is_thing and not self.has_smooth_sizes)
+        return named_like_identifier(self.name) or (named_like_thing(self.name) and not self.has_smooth_sizes)
 
     @property
     def has_equal_sizes(self) -> bool:

@@ -10,10 +10,11 @@ from causal_core import InputError, discover
 from causal_core.discovery import rules_only
 from causal_core.families import robust
 from causal_core.families.robust import units
+from causal_core.families.score_test import Variance, limits, moved
 from causal_core.rules import weighted
 from causal_core.table import sources
 from tests import plain
-from tests.designs import clustered, levers
+from tests.designs import WITHOUT_EFFECTS, clustered, levers
 
 
 def survey(seed=0, rows=300):
@@ -209,3 +210,25 @@ def test_the_detail_of_a_rule_repeats_its_row(target):
     assert found.strata.rate_with_rule[0] == pytest.approx(np.average(green[target], weights=green.w), abs=1e-6)
     spread = np.sqrt(found.null_distribution.chance @ found.null_distribution.difference**2)
     assert 2 * stats.norm.sf(abs(found.observed) / spread) == pytest.approx(row.p_value, rel=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WITHOUT_EFFECTS)
+def test_false_rules_are_as_rare_as_promised(name):
+    false = 0
+    for seed in range(60):
+        table = WITHOUT_EFFECTS[name](seed)
+        result = rules_only(table, target="y", actionable=levers(table), weights="w" if "w" in table else None)
+        false += result.rules.significant.any()
+    assert false <= stats.binom.ppf(0.99, 60, 0.05)
+
+
+def test_intervals_cover_a_doubled_log_normal_in_a_small_arm():
+    runs, random = 400, np.random.default_rng(0)
+    y = np.hstack([2 * random.lognormal(0, 1.5, (runs, 60)), random.lognormal(0, 1.5, (runs, 500))])
+    x, r = (np.arange(560) < 60) - 60 / 560, y - y.mean(axis=1, keepdims=True)
+    moments = np.array([[(x**2 * r**power)[:, side].sum(axis=1) for side in (x < 0, x > 0)] for power in range(4)])
+    sandwich = Variance.of_squares(r**2 @ x**2, r @ x**3, (x**4).sum())
+    variances = [sandwich, moved(sandwich, r @ x / (x @ x), moments)]
+    assert np.mean(limits(r @ x, x @ x, variances, 0.05)[1] < np.exp(1.125)) <= 0.025
+    assert np.mean(limits(r @ x, x @ x, variances[:1], 0.05)[1] < np.exp(1.125)) > 0.1
