@@ -10,6 +10,7 @@ MAX_RESULT_ROWS = 8_000_000  # rules × target values × adjusted or not
 MAX_TARGET_VALUES = 50
 MAX_TOTAL_COUNT = 10_000_000_000
 MAX_ACTIONS = 20  # levels of the treatment in a search for segments
+LARGEST_NUMBER = 1e60  # of a target or a weight, whose powers are added up; beyond it, one counts as infinite
 MAX_CUTS = 30
 MAX_ROLE_COLUMNS = 2_000
 MAX_STRATA = 100_000

@@ -132,6 +132,8 @@ def _notes_on_rows(settings: Settings, rows: int, census: _Census) -> list[str]:
     ]
     if weights is not None:
         worth = census.weights[0] ** 2 / census.weights[1]
+        if worth < min(2, rows / 10):
+            raise InputError(f"One row has nearly all the weight in {weights!r}. If that is a missing code, blank it.")
         notes.append(f"Weighted by {weights}, the {rows:,} rows are worth about {worth:,.0f} of equal weight.")
     return notes
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import Caution, InputError
-from ..limits import MAX_TARGET_VALUES
+from ..limits import LARGEST_NUMBER, MAX_TARGET_VALUES
 from ..wording import plural
 from .batch import Response, has_value, own_value
 from .coding import Coding, at_edges, by_cuts, by_level, in_order, matching
@@ -163,7 +163,7 @@ def code_target(profile: Profile, cuts: Sequence[Any] | None, wanted: Any) -> tu
     if wanted is None:
         telling = 1 if coding.ordered or len(values) != 2 else values.index(telling_value(profile))
         measured = profile.histogram if cuts is None and coding.ordered and profile.kind == "number" else None
-        if measured and (infinite := int(measured.counts[np.isinf(measured.values)].sum())):
+        if measured and (infinite := int(measured.counts[np.abs(measured.values) > LARGEST_NUMBER].sum())):
             said = f"The target {name} is infinite in {plural(infinite, 'row')}, so it has no mean and must be split."
             measured, notes = None, [Caution(f"{said} Blank those values to analyse it in its own units."), *notes]
         return Target(coding, values, tuple(range(len(values))), telling, measured), [] if measured else notes

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..limits import MAX_TOTAL_COUNT
+from ..limits import LARGEST_NUMBER, MAX_TOTAL_COUNT
 from .sample import Sample
 from .values import as_numbers, kind_of, typed
 
@@ -35,7 +35,7 @@ def read_counts(name: Hashable, column: pd.Series) -> np.ndarray:
 def read_weights(name: Hashable, column: pd.Series) -> np.ndarray:
     """NaN where a weight is missing."""
     weights = _numbers(column, f"The weights column {name!r} must hold numbers: how much each row represents.")
-    if len(wrong := weights[(weights < 0) | np.isinf(weights)]):
+    if len(wrong := weights[(weights < 0) | (weights > LARGEST_NUMBER)]):
         raise InputError(
             f"The weights column {name!r} has {_spelled(wrong[0])}. Sampling weights are finite, and 0 or more. "
             "If that is a code for a missing value, blank it."

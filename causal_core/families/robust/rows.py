@@ -94,7 +94,7 @@ def by_rows(inside: Moments, margins: Moments, margin_of: np.ndarray) -> ByRows:
     both, x_squared = np.array([without, with_rule]), x * x
 
     # Each stratum's mean uses up one of its rows, counted as Kish does.
-    correction = 1 / np.maximum(1 - present.by_square[0] / np.maximum(mass**2, 1e-300), 1e-3)
+    correction = 1 / np.maximum(1 - present.by_square[0] / np.maximum(mass**2, 1e-300), 1e-6)
     spread = np.maximum(squares - total * mean, 0) + ROUNDING * squares
     per_mass = (x_squared * both[:, 0]).sum(axis=0) / np.maximum(mass, 1e-300)
     pooled = np.array([spread * per_mass, score * per_mass, information * per_mass])

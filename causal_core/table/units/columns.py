@@ -95,12 +95,13 @@ def _names_units(groups: Groups) -> bool:
         # A lever with some dozens of names, such as products, has an effect of its own on the target.
         is_lever = groups.name in settings.actionable and not groups.is_number and count < VERY_MANY
         is_thing = differs and not groups.has_smooth_sizes and (fixes_lever or (target.z > 4 and not is_lever))
-    # A few large units cost much power, so they are taken only if both a lever and the target go with them.
+    # A few large units cost much power, so they are taken only if the target goes with them, and likely a lever too.
+    matters = groups.is_named or (groups.is_number and groups.name in settings.actionable)
     return is_thing and (
         fixes_lever
         or count >= VERY_MANY
         or groups.mean_size <= 12
-        or (groups.resemblance(settings.target).z > 2 and _sways_a_lever(groups))
+        or (groups.resemblance(settings.target).z > 2 and (matters or _sways_a_lever(groups)))
     )
 
 

@@ -131,7 +131,7 @@ def test_ordered_names_and_numbers_as_names():
 
 def test_a_numeric_target_is_split_at_its_median_or_where_asked():
     frame = pd.DataFrame({"x": FLAG, "y": np.arange(ROWS) + 1})
-    result = discover(frame, "y")
+    result = discover(frame, "y", family="exact")
     assert result.notes == ["The target y was split at its median, 300."]
     assert plain.row(result, "x = True", False, "> 300").effect == pytest.approx(
         (frame.y[FLAG] > 300).mean() - (frame.y[~FLAG] > 300).mean()

@@ -45,6 +45,12 @@ def test_units_are_found_where_the_levers_vary_within_them():
     assert codebook(clustered(0, within=4)).units == Units("g", 200)
 
 
+@pytest.mark.parametrize(("name", "actionable"), [("school", ["x0"]), ("hhid", ["x0"]), ("USUBJID", None), ("g", None)])
+def test_a_few_large_units_are_taken_if_named_so_or_if_their_numbers_would_make_rules(name, actionable):
+    table = clustered(1, 60, 1500, within=4).rename(columns={"g": name})
+    assert codebook(table, actionable=actionable).units == Units(name, 60)
+
+
 def test_a_panel_that_is_sorted_by_its_lever_and_target_is_found():
     table = panel(0, 300, 4, 1)
     table = table.assign(g=table.groupby("g").y.transform("mean").add(100 * table.x0.astype(int)).rank(method="dense"))

@@ -43,6 +43,11 @@ def test_bad_weights_are_refused(weight, message):
         codebook(survey().assign(w=weight), weights="w")
 
 
+def test_a_weight_that_drowns_all_others_is_refused():
+    with pytest.raises(InputError, match="One row has nearly all the weight"):
+        codebook(survey().assign(w=[999_999] + [1] * 599), weights="w")
+
+
 @pytest.mark.parametrize("others", [{}, {"id": range(600)}, {"age": np.arange(600) % 61, "town": np.arange(600) % 53}])
 @pytest.mark.parametrize("rounded", [False, True])
 def test_counts_that_look_like_sampling_weights_are_refused(rounded, others):
