@@ -100,17 +100,17 @@ def discover(
     seed: int = 0,
     progress: Listener | None = None,
 ) -> Result:
-    """Test every rule "conditions on the actionable columns → a value of the target", with and without adjustment.
+    """Find what each lever does to the target against its baseline, and test every rule on the levers.
 
-    With probability 1 − δ, no rule that is independent of the target is called significant, the baseline aside.
-    A significant adjusted rule is a causal effect only if the confounders satisfy the back-door criterion.
+    With probability 1 − δ, no rule that is independent of the target is called significant, the normal baseline aside;
+    effects and findings have a δ of their own. They are causal only if the confounders meet the back-door criterion.
     The Rademacher families follow Donolato, "Investigation of the Usage of Rademacher Averages for Causal Rule
     Discovery" (Padova, 2023).
 
     Args:
         data: A pandas, Polars or Dask frame, or the path of a file or folder to stream.
-        target: The column to explain. Numbers with many values are split at their median.
-        actionable: The columns that rules are built from; by default, all that have no other role.
+        target: The column to explain. A number with many values is analysed in its own units.
+        actionable: The levers, from which rules are built; by default, all that have no other role.
         confounders: The columns to adjust for.
         target_value: The value that rules raise or lower; by default, every value.
         counts: A column that says how many rows each line stands for.
@@ -118,7 +118,14 @@ def discover(
         nominal: Columns whose numbers are names.
         orders: The order of a column's names, such as {"dose": ["low", "medium", "high"]}.
         strata: "auto", or "exact" to insist on exact combinations of the confounders.
-        family: "exact", "ratio" (F_R), "four" (F₄), "effect" (F_e) or "normal".
+        missing_confounders: "drop" the rows that lack one that matters, or make a blank a "level".
+        cluster: The column that tells repeated units apart; False if rows are independent; by default, look for one.
+        weights: A column of sampling weights.
+        baseline: What a lever's other levels are compared with, such as {"treatment": "placebo"}.
+        hold_others: Whether a lever's effect holds the other levers fixed.
+        graph: A causal graph, as text or pairs. Each lever is adjusted for what it calls for, and not for descendants.
+        randomized: The levers were assigned at random, so that the sentences may say "raises".
+        family: How rules are tested: "auto", "exact", "robust", "ratio" (F_R), "four" (F₄), "effect" (F_e) or "normal".
         bound: "basic" or "variance", for the Rademacher families.
         delta: The chance δ of any false rule.
         n_trials: Monte-Carlo trials, for the Rademacher families.

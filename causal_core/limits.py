@@ -7,6 +7,7 @@ MAX_SEED = 2**63 - 1
 MAX_TRIALS = 100_000
 MAX_RULES = 2_000_000
 MAX_RESULT_ROWS = 8_000_000  # rules × target values × adjusted or not
+MAX_EFFECTS = 50_000  # levels of all levers × target values
 MAX_TARGET_VALUES = 50
 MAX_TOTAL_COUNT = 10_000_000_000
 MAX_ACTIONS = 20  # levels of the treatment in a search for segments

@@ -113,14 +113,21 @@ def _shipped(name: str) -> pd.DataFrame:
 
 
 def nhefs() -> Dataset:
+    return _nhefs("death", "died", "yes", "who died by 1992")
+
+
+def nhefs_weight() -> Dataset:
+    return _nhefs("weight gain", "weight_gain_kg", None, "how much weight they gained meanwhile")
+
+
+def _nhefs(topic: str, target: str, value: Any, outcome: str) -> Dataset:
     frame = _shipped("nhefs.csv")
-    confounders = [name for name in frame if name not in ("quit_smoking", "died")]
+    confounders = [name for name in frame if name not in ("quit_smoking", "died", "weight_gain_kg")]
     return Dataset(
-        "NHEFS: quitting smoking and death",
-        frame,
-        _roles("died", "yes", ["quit_smoking"], confounders),
-        "1,629 smokers, a row each: who quit between 1971 and 1982, and who died by 1992. Source: "
-        "the US CDC's NHANES I "
+        f"NHEFS: quitting smoking and {topic}",
+        frame[["quit_smoking", target, *confounders]],
+        _roles(target, value, ["quit_smoking"], confounders),
+        f"1,629 smokers, a row each: who quit between 1971 and 1982, and {outcome}. Source: the US CDC's NHANES I "
         "Epidemiologic Follow-up Study, as prepared by Hernán and Robins, through the causaldata package.",
     )
 
@@ -202,6 +209,7 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
     "Kidney stones: two treatments": kidney_stones,
     "Titanic: sex and survival": titanic,
     "NHEFS: quitting smoking and death": nhefs,
+    "NHEFS: quitting smoking and weight gain": nhefs_weight,
     "NSW: job training and earnings": nsw,
     "Ohio: mothers who smoke, children who wheeze": ohio,
     "Hillstrom: e-mails and visits to a shop": hillstrom,

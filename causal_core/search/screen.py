@@ -8,7 +8,7 @@ import numpy as np
 from ..adjustment.choose import Adjustment
 from ..families.base import Case, Estimates, Family, SampleFunctions
 from ..families.bounds import Bound, deviation_bound
-from ..limits import MAX_RESULT_ROWS, MAX_RULE_STRATA, refuse_above
+from ..limits import MAX_EFFECTS, MAX_RESULT_ROWS, MAX_RULE_STRATA, refuse_above
 from ..result.rule_list import UNEXPLAINED, RuleList
 from ..rules.language import SMALLER_SEARCH, Language, check_size
 from ..rules.signs import MonteCarlo
@@ -28,6 +28,8 @@ def count_rules(table: Codebook | EncodedTable, max_length: int, adjusted: bool)
     size = check_size(table.actionable, max_length)
     rows = size * len(table.target.in_use) * (1 + adjusted)
     refuse_above(MAX_RESULT_ROWS, rows, "rows of results", f"Choose one target value. {SMALLER_SEARCH}")
+    effects = sum(lever.size - 1 for lever in table.actionable) * len(table.target.outcomes)
+    refuse_above(MAX_EFFECTS, effects, "effects", "Choose one target value, or fewer actionable columns.")
     return size
 
 

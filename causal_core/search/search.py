@@ -1,5 +1,6 @@
 """One encoded table, with all that a turn of a knob can reuse. Its answers hold none of it."""
 
+import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,6 @@ from ..runtime.threads import single_threaded_blas
 from ..settings import Settings
 from ..table.codebook import Codebook
 from ..table.encode import EncodedTable, encode
-from ..table.roles import Target
 from ..wording import listing
 from .screen import Screen, count_rules
 
@@ -40,8 +40,8 @@ class Search:
         self.graph = _graph_controls(codebook)
         called_for = dict.fromkeys(name for one in self.graph.values() for name in one.confounders)
         self.table: EncodedTable = encode(codebook, [name for name in called_for if name not in settings.columns])
-        self._settings, self._confounders = settings, tuple(one.name for one in self.table.confounders)
-        self._adjustments: dict[tuple[bool, Names], Adjustment] = {}
+        self._confounders = tuple(one.name for one in self.table.confounders)
+        self._adjust = functools.cache(functools.partial(_adjust, self.table, settings))
         self._work: dict[bool, Work] = {}  # by whether the target is in its own units
 
     def family_name(self, settings: Settings) -> str:
@@ -53,21 +53,15 @@ class Search:
         target = self.table.target.in_own_units() if self.family_name(settings) == "robust" else self.table.target
         found = self._work.get(target.numeric)
         if found is None or found.screen.max_length != settings.max_length:
-            adjustment = self._adjusted_for(target, self._confounders)
+            adjusted_for = functools.partial(self._adjust, target.numeric)
+            adjustment = adjusted_for(self._confounders)
             screen = Screen(self.table, target, adjustment, settings.max_length)
             vocabulary = Vocabulary(self.table, screen.language, screen.sizes)
             studies = {
-                outcome: Study(self.table, target, outcome, vocabulary, lambda names: self._adjusted_for(target, names))
-                for outcome in target.outcomes
+                outcome: Study(self.table, target, outcome, vocabulary, adjusted_for) for outcome in target.outcomes
             }
             found = self._work[target.numeric] = Work(screen, adjustment, studies)
         return found
-
-    def _adjusted_for(self, target: Target, names: Names) -> Adjustment:
-        if (target.numeric, names) not in self._adjustments:
-            confounders = [self.table.covariates[name] for name in names]
-            self._adjustments[target.numeric, names] = adjust(self.table, target, confounders, self._settings)
-        return self._adjustments[target.numeric, names]
 
     def rules_only(self, settings: Settings) -> Answer:
         """An answer with no effects and no findings."""
@@ -107,6 +101,11 @@ class Search:
         notes = [*answer.notes, *_graph_notes(self.graph, settings)]
         findings = tuple(finding for finding, _, _ in found)
         return replace(answer, lists=tuple(lists), levers=tuple(levers), found=findings, notes=notes)
+
+
+def _adjust(table: EncodedTable, settings: Settings, numeric: bool, confounders: Names) -> Adjustment:
+    target = table.target.in_own_units() if numeric else table.target
+    return adjust(table, target, [table.covariates[name] for name in confounders], settings)
 
 
 def _significant(rules: RuleList) -> np.ndarray:
