@@ -42,6 +42,7 @@ class Workspace:
     dataset: Dataset
     choices: dict[str, Any]  # the fields of Settings, kept even while they are invalid
     graph: str = ""  # as the user typed it
+    follow_graph: bool = True  # whether it decides what each lever is adjusted for
     graph_history: list[Any] = field(default_factory=list)  # the graphs and confounders that Undo brings back
     graph_questions: dict[str, Any] = field(default_factory=dict)  # the choices under Ask the data
     segments: dict[str, Any] = field(default_factory=dict)  # the choices of the For whom page
@@ -66,7 +67,8 @@ class Workspace:
         baseline = {
             name: level for name, level in self.choices["baseline"].items() if name in self.choices["actionable"]
         }
-        chosen: dict[str, Any] = self.choices | {"baseline": baseline, "graph": self.graph.strip() and self.graph}
+        graph = self.graph if self.follow_graph and self.graph.strip() else None
+        chosen: dict[str, Any] = self.choices | {"baseline": baseline, "graph": graph}
         return Settings(**chosen | knobs)
 
     def analysis(self) -> Analysis:
@@ -143,7 +145,7 @@ def workspace() -> Workspace:
 def fresh(dataset: Dataset) -> Workspace:
     """Other data, with the roles and the graph that come with it."""
     kept = {name: workspace().choices[name] for name in _KEPT_FOR_NEW_DATA}
-    return Workspace(dataset, _blank() | kept | deepcopy(dataset.choices), dataset.graph)
+    return Workspace(dataset, _blank() | kept | deepcopy(dataset.choices), dataset.graph, dataset.follow_graph)
 
 
 def load(dataset: Dataset) -> Workspace:

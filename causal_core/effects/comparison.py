@@ -15,7 +15,7 @@ from scipy import sparse
 from ..families.score_test import Variance, moved
 from ..runtime.shards import Shards
 from ..table.batch import Response
-from .regression import IDENTITY, Fitted, Lines, Regression, Sample, add_up, by_group, fit_all
+from .regression import IDENTITY, Fitted, Lines, ModelFrame, Regression, add_up, by_group, fit_all
 
 ROWS_PER_TERM = 200  # past this, every row is given the average leverage
 FEW_UNITS = 500  # up to here, the controls can absorb a noticeable part of each unit's residual
@@ -33,11 +33,11 @@ class Residuals:
 
     def __init__(self, fitted: Fitted, outcome: Response, lines: Lines) -> None:
         link = fitted.fit.regression.link
-        self.sample = sample = Sample(fitted.fit.regression, lines)
-        self.treated, self.outcome = sample.response, sample.of(outcome).astype(float)
-        mean = link.mean(fitted.fit.score(sample))
+        self.frame = frame = ModelFrame(fitted.fit.regression, lines)
+        self.treated, self.outcome = frame.response, frame.of(outcome).astype(float)
+        mean = link.mean(fitted.fit.score(frame))
         self.variance = link.variance(mean)
-        step, expected_outcome, expected_treated = fitted.step.fitted(sample.variables, sample.group)
+        step, expected_outcome, expected_treated = fitted.step.fitted(frame.variables, frame.group)
         # Newton's next step, taken along the tangent, makes the balance exact.
         self.propensity = mean + self.variance * step
         self.contrast = self.treated - self.propensity
@@ -102,19 +102,19 @@ def compare(batches: Shards, comparisons: Sequence[Comparison], units: int | Non
 
 def _sums(fitted: Fitted, outcome: Response, units: int | None, lines: Lines) -> _Sums:
     left, step = Residuals(fitted, outcome, lines), fitted.step
-    sample = left.sample
-    rows, weight = sample.rows, sample.mass / sample.rows
+    frame = left.frame
+    rows, weight = frame.rows, frame.mass / frame.rows
     a, u = weight * left.contrast, weight * left.variance
     few_units = units is not None and units <= FEW_UNITS
     few_rows = fitted.rows < ROWS_PER_TERM * len(step.whitener)
-    whitened = step.whitened(sample.variables, sample.group) if few_rows or few_units else np.empty((0, len(a)))
-    leverage = u * (1 / np.maximum(step.group_weight, 1e-300)).take(sample.group)
+    whitened = step.whitened(frame.variables, frame.group) if few_rows or few_units else np.empty((0, len(a)))
+    leverage = u * (1 / np.maximum(step.group_weight, 1e-300)).take(frame.group)
     leverage += u * (whitened**2).sum(axis=0) if few_rows else len(step.whitener) / max(fitted.rows, 1)
     leverage += fitted.fit.regression.controls.leverage
     r = np.array([left.of_outcome, left.of_treatment]) / np.sqrt(np.maximum(1 - leverage, 0.01))
 
     a_squared = rows * a * a
-    by_line = [rows, sample.mass, rows * a, rows * a * left.outcome, a_squared]
+    by_line = [rows, frame.mass, rows * a, rows * a * left.outcome, a_squared]
     for _ in range(3):
         by_line.append(by_line[-1] * r[0])
     by_arm = np.array([1 - left.treated, left.treated]) @ np.array(by_line).T
@@ -125,10 +125,10 @@ def _sums(fitted: Fitted, outcome: Response, units: int | None, lines: Lines) ->
     absorbed: Any = 0, 0
     if units is not None:
         assert lines.batch.units is not None
-        unit = sample.pick(lines.batch.units).astype(np.intp)
+        unit = frame.pick(lines.batch.units).astype(np.intp)
         by_unit = by_group(np.array([a, u, *(a * r), *(u * r)]), rows, unit, units)
         if few_units:
-            in_groups = sparse.coo_array((rows * u, (unit, sample.group)), (units, len(step.group_weight))).tocsr()
+            in_groups = sparse.coo_array((rows * u, (unit, frame.group)), (units, len(step.group_weight))).tocsr()
             absorbed = in_groups, by_group(whitened, rows * u, unit, units)
     return _Sums(by_arm, matched, squares, np.array([rows @ u, rows @ (u * u)]), by_unit, absorbed)
 

@@ -51,22 +51,22 @@ def tally(
     estimate: Estimate, outcome: Response, controls: Sequence[Control], measured: Histogram | None, lines: Lines
 ) -> Tallies:
     left = Residuals(estimate.fitted, outcome, lines)
-    sample, arm = left.sample, left.treated.astype(np.intp)
-    weighted = sample.mass * left.contrast * (2 * left.treated - 1)
+    frame, arm = left.frame, left.treated.astype(np.intp)
+    weighted = frame.mass * left.contrast * (2 * left.treated - 1)
 
     def table(codes: np.ndarray, size: int) -> np.ndarray:
         cells = arm * size + codes
-        return np.reshape([np.bincount(cells, by, 2 * size) for by in (sample.mass, weighted)], (2, 2, size))
+        return np.reshape([np.bincount(cells, by, 2 * size) for by in (frame.mass, weighted)], (2, 2, size))
 
     chance = np.clip(left.propensity * PROPENSITY_BINS, 0, PROPENSITY_BINS - 1).astype(np.intp)
     edges, (mean, spread) = _edges(measured), _mean_and_spread(measured)
     usual = np.abs(left.outcome - mean) <= FAR_OUT * spread
     without = [np.bincount(arm, weighted * usual * by, 2) for by in (1, left.outcome)]
     return Tallies(
-        tuple(table(sample.pick(one(lines.batch)), one.coding.size + 1) for one in controls),
+        tuple(table(frame.pick(one(lines.batch)), one.coding.size + 1) for one in controls),
         table(chance, PROPENSITY_BINS),
         table(np.searchsorted(edges[1:-1], left.outcome, side="right"), len(edges) - 1),
-        np.append(sample.rows @ ~usual, without),
+        np.append(frame.rows @ ~usual, without),
     )
 
 

@@ -12,7 +12,18 @@ from ..rules.weighted import Values
 from ..runtime.shards import Shards
 from ..runtime.threads import slices
 from ..table.batch import Batch
-from .regression import LINES_AT_ONCE, LOG, Fit, Lines, Moments, Projection, Regression, Sample, add_up, whitener
+from .regression import (
+    LINES_AT_ONCE,
+    LOG,
+    CrossProducts,
+    Fit,
+    Lines,
+    ModelFrame,
+    Projection,
+    Regression,
+    add_up,
+    whitener,
+)
 from .terms import Term
 
 RIDGE = 1e-9  # terms may repeat each other
@@ -123,20 +134,20 @@ def products_of(batches: Shards, regression: Regression, terms: Iterable[Term], 
 
 def _sums(
     regression: Regression, terms: Sequence[Term], at: Fit | None, lines: Lines
-) -> tuple[Moments, float, np.ndarray]:
-    sample = Sample(regression, lines)
-    response, weight, pearson = sample.response, sample.mass, np.ones(2)
+) -> tuple[CrossProducts, float, np.ndarray]:
+    frame = ModelFrame(regression, lines)
+    response, weight, pearson = frame.response, frame.mass, np.ones(2)
     if at:
-        link, score = at.regression.link, at.score(Sample(at.regression, lines))
+        link, score = at.regression.link, at.score(ModelFrame(at.regression, lines))
         mean = link.mean(score)
         variance = link.variance(mean)
         # A skewed outcome's variance grows faster than its mean, so the rows with a high mean count most.
         squares = (response - mean) ** 2 * mean if link.variance is LOG.variance else variance**2
-        pearson = np.array([(weight * weight / sample.rows) @ squares, weight @ variance**2])
+        pearson = np.array([(weight * weight / frame.rows) @ squares, weight @ variance**2])
         response, weight = score + (response - mean) / variance, weight * variance
-    variables = sample.stacked([*regression.variables, *terms], room=1)
+    variables = frame.stacked([*regression.variables, *terms], room=1)
     variables[-1] = response
-    return Moments.of(variables, weight, sample.group, regression.controls.groups.size), sample.rows.sum(), pearson
+    return CrossProducts.of(variables, weight, frame.group, regression.controls.groups.size), frame.rows.sum(), pearson
 
 
 def _mixed(
@@ -150,7 +161,7 @@ def _mixed(
     """Mixtures of the terms and the outcome, less what the controls predict of them, times each line's mass."""
     parts = []
     for part in slices(len(batch), LINES_AT_ONCE):
-        sample = Sample(regression, Lines(batch.take(part)))
-        mixed = mixtures @ sample.stacked([*terms, regression.response])
-        parts.append(sample.spread((mixed - slopes @ sample.variables - intercepts[:, sample.group]) * sample.mass))
+        frame = ModelFrame(regression, Lines(batch.take(part)))
+        mixed = mixtures @ frame.stacked([*terms, regression.response])
+        parts.append(frame.spread((mixed - slopes @ frame.variables - intercepts[:, frame.group]) * frame.mass))
     return np.hstack(parts)

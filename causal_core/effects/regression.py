@@ -69,7 +69,7 @@ def by_group(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, group
     return sparse.csc_array((weight, group, np.arange(len(group) + 1)), (groups, len(group))) @ variables.T
 
 
-class Moments(NamedTuple):
+class CrossProducts(NamedTuple):
     """Weighted sums of some variables, and of their products."""
 
     weight: np.ndarray  # of each group
@@ -77,17 +77,17 @@ class Moments(NamedTuple):
     products: np.ndarray
 
     @staticmethod
-    def of(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> "Moments":
+    def of(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> "CrossProducts":
         """It overwrites the variables."""
         sums = by_group(variables, weight, group, groups)
         variables *= np.sqrt(weight)
-        return Moments(_group_sums(weight, group, groups), sums, variables @ variables.T)
+        return CrossProducts(_group_sums(weight, group, groups), sums, variables @ variables.T)
 
 
 class Projection:
     """Weighted least squares of the last variables on the groups and the first `size` variables."""
 
-    def __init__(self, moments: Moments, size: int) -> None:
+    def __init__(self, moments: CrossProducts, size: int) -> None:
         self.group_weight = moments.weight
         self.means = moments.sums / np.maximum(moments.weight, 1e-300)[:, None]
         within = moments.products - moments.sums.T @ self.means
@@ -177,7 +177,7 @@ class Regression:
         return (self.controls.terms, *self.terms)
 
 
-class Sample:
+class ModelFrame:
     """The lines that enter a regression."""
 
     def __init__(self, regression: Regression, lines: Lines) -> None:
@@ -226,8 +226,8 @@ class Fit:
     intercepts: np.ndarray
     slopes: np.ndarray | None = None  # None while they are all 0
 
-    def score(self, sample: Sample) -> np.ndarray:
-        return self.intercepts.take(sample.group) + (0 if self.slopes is None else self.slopes @ sample.variables)
+    def score(self, frame: ModelFrame) -> np.ndarray:
+        return self.intercepts.take(frame.group) + (0 if self.slopes is None else self.slopes @ frame.variables)
 
     def moved(self, step: Projection, length: float) -> "Fit":
         slopes = length * step.slopes[0] + (0 if self.slopes is None else self.slopes)
@@ -274,19 +274,19 @@ def fit_all(
 
 
 def _group_totals(regression: Regression, lines: Lines) -> tuple[np.ndarray, np.ndarray, float]:
-    sample, groups = Sample(regression, lines), regression.controls.groups.size
-    total, mass = (_group_sums(part, sample.group, groups) for part in (sample.mass * sample.response, sample.mass))
-    return total, mass, sample.rows.sum()
+    frame, groups = ModelFrame(regression, lines), regression.controls.groups.size
+    total, mass = (_group_sums(part, frame.group, groups) for part in (frame.mass * frame.response, frame.mass))
+    return total, mass, frame.rows.sum()
 
 
-def _newton_sums(fit: Fit, companions: tuple[Response, ...], lines: Lines) -> tuple[Moments, float]:
+def _newton_sums(fit: Fit, companions: tuple[Response, ...], lines: Lines) -> tuple[CrossProducts, float]:
     regression, link = fit.regression, fit.regression.link
-    sample = Sample(regression, lines)
-    variables = sample.stacked(regression.variables, room=1 + len(companions))
-    sample.variables = variables[: -1 - len(companions)]
-    score = fit.score(sample)
+    frame = ModelFrame(regression, lines)
+    variables = frame.stacked(regression.variables, room=1 + len(companions))
+    frame.variables = variables[: -1 - len(companions)]
+    score = fit.score(frame)
     mean = link.mean(score)
     variance = link.variance(mean)
-    variables[len(sample.variables) :] = (sample.response - mean) / variance, *map(sample.of, companions)
-    moments = Moments.of(variables, sample.mass * variance, sample.group, regression.controls.groups.size)
-    return moments, 2 * sample.mass @ (link.cumulant(score, mean) - sample.response * score)
+    variables[len(frame.variables) :] = (frame.response - mean) / variance, *map(frame.of, companions)
+    moments = CrossProducts.of(variables, frame.mass * variance, frame.group, regression.controls.groups.size)
+    return moments, 2 * frame.mass @ (link.cumulant(score, mean) - frame.response * score)

@@ -22,7 +22,7 @@ from .levels import Contrast
 from .merging import Merger
 from .omitted import omitted
 from .portrait import Control, Tallies, blame, portrait, tally
-from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, Regression, Sample, add_up, fit_all
+from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, ModelFrame, Regression, add_up, fit_all
 from .selector import Selector
 from .terms import Condition, Term, Vocabulary
 
@@ -202,6 +202,6 @@ class Study:
 
 def _modifier(condition: Fitted, rest: Condition, batch: Batch) -> np.ndarray:
     """Where the rest of a rule holds: how much likelier than usual the confounders make one of its conditions."""
-    sample = Sample(condition.fit.regression, Lines(batch))
+    frame = ModelFrame(condition.fit.regression, Lines(batch))
     usual = np.average(condition.fit.intercepts, weights=condition.step.group_weight + 1e-300)
-    return sample.spread(condition.fit.moved(condition.step, 1).score(sample) - usual) * rest(batch)
+    return frame.spread(condition.fit.moved(condition.step, 1).score(frame) - usual) * rest(batch)

@@ -19,6 +19,7 @@ class Dataset:
     choices: dict[str, Any] = field(default_factory=dict)  # arguments for `discover`
     about: str = ""
     graph: str = ""  # `A -> B` lines
+    follow_graph: bool = True  # False where the point is to see an adjustment that the graph advises against
 
 
 def _counted(levels: dict[str, list[str]], counts: Sequence[int]) -> pd.DataFrame:
@@ -76,6 +77,7 @@ def berkeley() -> Dataset:
         "4,526 applicants to six departments in 1973. The department lies between gender and admission, so adjusting "
         "for it leaves the direct effect only. Source: Bickel, Hammel and O'Connell, 1975.",
         "gender -> dept\ndept -> admit\ngender -> admit",
+        follow_graph=False,
     )
 
 
@@ -200,6 +202,7 @@ def simulated(structure: Structure, rows: int, seed: int = 0, noise_columns: int
         "Simulated. The truth: setting X to 1 moves the chance of Y = "
         f"1 by {100 * structure.truth().causal:+.1f} points.",
         "\n".join(f"{cause} -> {effect}" for cause, effect in structure.edges),
+        follow_graph=structure.name == "fork",
     )
 
 

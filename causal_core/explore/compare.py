@@ -23,7 +23,7 @@ METHODS = {
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MethodsCompared:
     methods: pd.DataFrame  # a row for each method, as text
     # Most families split a numeric target. For each view of it: one result, and the chosen rules under each method.
     views: list[tuple[Result, pd.DataFrame]]
@@ -34,7 +34,7 @@ class Comparison:
         return pd.concat([rows for _, rows in self.views])
 
 
-def compare(result: Result, rules: Sequence[str], value: Any = None) -> Comparison:
+def compare(result: Result, rules: Sequence[str], value: Any = None) -> MethodsCompared:
     """Counts and widths are those of the adjusted rules when there are confounders."""
     methods, verdicts, numbers = [], {}, [result.language.find(rule) for rule in rules]
     views: dict[bool, tuple[Result, list[pd.DataFrame]]] = {result.target.numeric: (result, [])}
@@ -50,7 +50,7 @@ def compare(result: Result, rules: Sequence[str], value: Any = None) -> Comparis
         rows = other.on_effect_scale(Ranking.of(other, shown).rows_of(numbers)).assign(method=title)
         views.setdefault(other.target.numeric, (other, []))[1].append(rows)
         verdicts[title] = rows[rows["adjusted"] == other.adjusted].set_index("rule")["significant"]
-    return Comparison(
+    return MethodsCompared(
         pd.DataFrame(methods, columns=["method", "significant rules", "findings", "median width", "guarantee"]).fillna(
             ""
         ),

@@ -37,6 +37,8 @@ def headline(result: Answer, quote: Quote = str) -> str:
 
 def _verdict(result: Answer, quote: Quote) -> str:
     levers, adjustment = _by_standing(result), phrases.adjustment(result, quote)
+    if any(lever.held.confounders != result.confounders for lever in result.levers):
+        adjustment = "adjusted as the causal graph calls for"
     values = {one.target_value for one in result.found or result.levers}
     target = quote(phrases.outcome(result, *values) if len(values) == 1 else str(result.settings.target))
     if len(result.found) == 1:

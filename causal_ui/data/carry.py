@@ -30,6 +30,7 @@ class Memo:
     columns: tuple[Hashable, ...]
     choices: dict[str, Any]
     graph: str
+    follow_graph: bool
     graph_questions: dict[str, Any]
     segments: dict[str, Any]
     drafts: dict[tuple[str, Hashable], Any]
@@ -48,6 +49,7 @@ class Memo:
             columns,
             own.choices,
             own.graph,
+            own.follow_graph,
             own.graph_questions,
             own.segments,
             own.drafts,
@@ -117,7 +119,7 @@ def carry_over(memo: Memo, space: Workspace, profiles: Profiles) -> None:
     if memo.roles_are_untouched:
         choices |= deepcopy(space.dataset.choices)  # the new guess
     space.choices, space.graph, space.roles_are_a_guess = choices, memo.graph, memo.roles_are_a_guess
-    space.graph_questions = deepcopy(memo.graph_questions)
+    space.follow_graph, space.graph_questions = memo.follow_graph, deepcopy(memo.graph_questions)
     space.segments = {} if gone else deepcopy(memo.segments)
     space.drafts = {key: draft for key, draft in memo.drafts.items() if key[1] in profiles}
     unfit = _set_aside_what_does_not_fit(space, profiles)

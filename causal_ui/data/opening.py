@@ -82,6 +82,7 @@ def _open_like_last_version(upload: Upload) -> Workspace | None:
 def _apply(saved: Analysis, space: Workspace) -> None:
     space.choices = choices_of(saved.settings)
     space.graph, space.roles_are_a_guess, space.drafts = saved.settings.graph or saved.graph, False, {}
+    space.follow_graph = bool(saved.settings.graph) or not saved.graph
     space.remark = "The saved settings are loaded."
     if space.upload:
         desk().waiting = None

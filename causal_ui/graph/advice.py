@@ -11,7 +11,7 @@ from causal_core.graphs.dag import Edge
 from ..state import workspace
 from ..text import escape
 from .editor import set_confounders, set_graph
-from .verdict import FROM_ROLES, PARTLY_FROM_ROLES, GraphVerdict, icon, judge
+from .verdict import FROM_ROLES, PARTLY_FROM_ROLES, GraphVerdict, icon, judge, offer_to_follow
 
 SHOWN_AT_FIRST = 3
 
@@ -39,7 +39,8 @@ def show_advice() -> None:
             elif found.left_out:
                 st.button("Add them as my roles assume", on_click=_add_as_assumed, args=(found.left_out,))
             st.markdown(escape(" ".join([found.suggestion_reason, *verdict.remedy])))
-    if not found.left_out:
+    offer_to_follow(verdict)
+    if workspace().follow_graph and not found.left_out:
         _show_controls(verdict)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from causal_core import InputError, check_adjustment
 from causal_core.graphs import AdjustmentCheck, GraphControls, controls_for, parse_graph
 from causal_core.wording import listing
 
-from ..state import workspace
+from ..state import showing, workspace
 from ..text import escape
 
 # The page writes these into a graph as comments, and repeats them beside its verdict for as long as they stand there.
@@ -31,7 +32,7 @@ class GraphVerdict:
 
     @property
     def remedy(self) -> list[str]:
-        if not self.mended:
+        if not (self.mended and workspace().follow_graph):
             return []
         return [
             f"The effects and findings of {listing(self.mended)} are adjusted for what the graph calls for instead. "
@@ -77,8 +78,16 @@ def show_verdict() -> list[str]:
         st.markdown(f":material/{icon(verdict)}: {escape(' '.join([found.summary, *after]))}")
     else:
         st.warning(escape(" ".join([found.summary, found.reasons[0], *after])), icon=":material/account_tree:")
+    offer_to_follow(verdict)
     arrows = "; ".join(f"{cause} → {effect}" for cause, effect in parse_graph(workspace().graph))
     return [f"The stated causal graph: {arrows}.", found.summary, *found.reasons, *found.notes, *after]
+
+
+def offer_to_follow(verdict: GraphVerdict) -> None:
+    space = workspace()
+    if verdict.mended or not space.follow_graph:
+        tie = showing("follow_graph", space.follow_graph, partial(setattr, space, "follow_graph"))
+        st.toggle("Adjust each lever for what the graph calls for", **tie)
 
 
 def icon(verdict: GraphVerdict) -> str:

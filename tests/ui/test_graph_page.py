@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from causal_core.examples import Dataset, nhefs, planted
+from causal_core.examples import Dataset, berkeley, nhefs, planted
 from causal_core.graphs import parse_graph
 from causal_core.learn.repeats import visits_table
 from tests.ui.test_pages import settled, text, visit, widget
@@ -78,3 +78,12 @@ def test_the_tests_say_when_the_rows_are_not_independent():
     roles = {"target": "outcome", "target_value": 1, "actionable": ("placebo0",)}
     assert "patient" in page(Dataset("visits", table, roles)).warning[0].value
     assert not page(Dataset("visits", table, roles), cluster=False).warning
+
+
+def test_following_the_graph_is_offered_where_it_would_change_the_adjustment():
+    app = visit("rules", page(berkeley()))
+    app.session_state["workspace"].follow_graph = berkeley().follow_graph
+    assert "no clear effect" in text(app := settled(app)) and "after adjusting for `dept`" in text(app)
+    app = settled(widget(app.toggle, "Adjust each lever for what the graph calls for").set_value(True))
+    (finding,) = app.session_state["workspace"].last_result.found
+    assert finding.effect.effect == pytest.approx(557 / 1835 - 1198 / 2691)  # the total effect is the crude one

@@ -68,7 +68,7 @@ def test_the_variance_bounds_of_table_4_15(rows, trials, mcera, epsilon):
 def test_the_worked_example_of_tables_3_5_and_3_6():
     table = pd.MultiIndex.from_product([[0, 1]] * 3, names=["Z", "X", "Y"]).to_frame(index=False)
     table["count"] = [441, 82, 12, 0, 16, 247, 8, 194]
-    rules = discover(table, "Y", ["X"], ["Z"], counts="count", target_value=0, family="ratio").rules
-    rule = rules[rules.rule == "X = 0"].sort_values("adjusted")
+    result = discover(table, "Y", ["X"], ["Z"], counts="count", target_value=0, family="ratio")
+    rule, by_four = (one.rules.query("rule == 'X = 0'") for one in (result, result.retune(family="four")))
     assert rule.statistic.tolist() == pytest.approx([0.302, 0.302], abs=5e-4)
-    assert rule.effect.tolist() == pytest.approx([0.488, -0.074], abs=1e-3)
+    assert by_four.effect.tolist() == pytest.approx([0.488, -0.074], abs=1e-3)
