@@ -56,6 +56,7 @@ class Estimate:
     mean_with: float = np.nan
     mean_without: float = np.nan
     information: float = np.nan
+    smaller_group: float = np.nan  # how many rows of equal weight it is worth
     variances: tuple[Variance, ...] = ()  # for the test
     moved_variance: Variance = Variance(0.0)  # noqa: RUF009 (it is a tuple). For the interval only.
 
@@ -157,6 +158,7 @@ def _estimate(fitted: Fitted, sums: _Sums) -> Estimate:
         mean_with=mean_with,
         mean_without=mean_without,
         information=information,
+        smaller_group=information**2 / arms.moments[0].max(),
         variances=(pooled, sandwich),
         moved_variance=moved(sandwich, mean_with - mean_without, arms.moments),
     )

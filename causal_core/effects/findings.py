@@ -149,7 +149,9 @@ class Inquiry:
                     pairs = [max(found, key=lambda pair: pair[1].strength)]
                     break
         if levels.coding.ordered:
-            return [Claim(whole, *max(pairs, key=lambda pair: pair[1].strength))] if pairs else []
+            # A bin between two cuts is a rule only if rules may have two conditions.
+            pairs.sort(key=lambda pair: (self.language.find(pair[1].rule) >= 0, pair[1].strength))
+            return [Claim(whole, *pair) for pair in pairs[-1:]]
         return [Claim(self.vocabulary.rule(self.language.find(one.rule)), asked, one) for asked, one in pairs]
 
     def _is_folded(self, holding: Holding, at: int) -> bool:

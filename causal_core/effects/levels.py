@@ -96,7 +96,11 @@ class Levels:
             return sum(rows[own] @ (means[own] - np.average(means[own], weights=rows[own])) ** 2 for own in sides)
 
         best = min(self._splits, key=scatter)
-        return None if chdtrc(len(self.codes) - 2, scatter(best) / variance) < ALIKE else self.against_rest(best)
+        return (
+            None
+            if chdtrc(len(self.codes) - 2, scatter(best) / max(variance, 1e-300)) < ALIKE
+            else self.against_rest(best)
+        )
 
     def beyond_the_baseline(self, effects: Sequence[Effect]) -> list[Contrast]:
         """Where a lever can differ although no level differs from the baseline: at a cut, or between two others."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..adjustment.choose import Adjustment
 from ..families import exact, score_test
@@ -26,6 +27,7 @@ from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, ModelFrame, Regress
 from .selector import Selector
 from .terms import Condition, Term, Vocabulary
 
+ROUNDING = 1e-10
 Names = tuple[Hashable, ...]
 
 
@@ -162,14 +164,19 @@ class Study:
         if not estimate.testable:
             return known
         effect, score = estimate.effect, estimate.effect * estimate.information
+        widest = 1.0 if self.measured is None else float(np.ptp(self.measured.values))
         if by_table := self._by_exact_test(question, tests, delta):
             p_value, lower, upper = by_table
+        elif max(abs(effect), estimate.error) < ROUNDING * widest:
+            # The compared rows all have one outcome. Wilson's limit says how many with another could have been missed.
+            squared = ndtri(delta / tests / 2) ** 2
+            reach = widest * squared / (estimate.smaller_group + squared)
+            effect, p_value, lower, upper = 0.0, 1.0, -reach, reach
         else:
             p_value = float(score_test.p_value(score, estimate.variances))
             variances = (*estimate.variances, estimate.moved_variance)
             lower, upper = map(float, score_test.limits(score, estimate.information, variances, delta / tests))
         significant = min(p_value * tests, 1) <= delta
-        widest = 1.0 if self.measured is None else float(np.ptp(self.measured.values))
         lower, upper = map(float, score_test.agreeing(effect, lower, upper, significant and not by_table, widest))
         return replace(
             known,

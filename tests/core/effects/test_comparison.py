@@ -174,3 +174,10 @@ def test_merging_lines_and_splitting_the_table_change_nothing(noise, monkeypatch
     whole = discover(table, "y", confounders=["region"])
     for name in ("effects", "findings", "rules"):
         pd.testing.assert_frame_equal(getattr(merged, name), getattr(whole, name))
+
+
+def test_two_groups_with_no_event_are_not_known_to_be_equal():
+    table = pd.DataFrame({"arm": ["none"] * 300 + ["a"] * 40 + ["b"] * 100, "y": [0] * 390 + [1] * 50})
+    row = discover(table, "y", cluster=False).effects.iloc[0]
+    wilson = stats.binomtest(0, 40).proportion_ci(1 - 0.05 / 3, "wilson").high
+    assert (row.rule, row.effect, row.significant, row.upper) == ("arm = a", 0, False, pytest.approx(wilson))
