@@ -1,7 +1,6 @@
-"""From moving a slider to the repainted chart, in Chromium, against a page with one trivial chart."""
+"""From moving a slider to the repainted chart, in Chromium."""
 
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from causal_core.examples import EXAMPLES
 from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
-from tests.browser.driver import APP, Visitor, serve
+from tests.browser.driver import Visitor, serve
 from tests.workloads import roles, workload
 
 # Resolves with the milliseconds from the key to the frame after the visible chart's last change, and to the frame
@@ -53,12 +52,10 @@ def milliseconds(visitor, label, key):
     return visitor.page.evaluate("window.repainted")
 
 
-def side_by_side(visitor, yardstick, label):
-    """Moves on the two pages take turns, so that both meet the same machine."""
+def turn(visitor, label):
     keys = ["ArrowLeft"] * 2 + ["ArrowRight"] * 4 + ["ArrowLeft"] * 2
-    times = [[*milliseconds(visitor, label, key), milliseconds(yardstick, "Error rate δ", key)[0]] for key in keys]
-    chart, page, trivial = np.median(times, axis=0)
-    return f"{chart:4.0f} ms /{trivial:3.0f} ms = {chart / trivial:.1f} (whole page {page:3.0f} ms)"
+    chart, page = np.median([milliseconds(visitor, label, key) for key in keys], axis=0)
+    return f"{chart:4.0f} ms (whole page {page:4.0f} ms)"
 
 
 def open_reference_workload(visitor, folder, **options):
@@ -69,22 +66,16 @@ def open_reference_workload(visitor, folder, **options):
 
 
 def main():
-    trivial_page = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("trivial_page.py"))]
-    with (
-        sync_playwright() as playwright,
-        tempfile.TemporaryDirectory() as folder,
-        serve(trivial_page, cwd=APP.parent) as other,  # with the dashboard's settings, which make it twice as quick
-        serve() as server,
-    ):
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder, serve() as server:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        visitor, yardstick = (Visitor(browser, one.url).open() for one in (server, other))
+        visitor = Visitor(browser, server.url).open()
         visitor.page.wait_for_timeout(10_000)  # the server compiles in the background at first
 
         def measure(name):
-            times = [side_by_side(visitor, yardstick, label) for label in ("Error rate δ", "Minimum support")]
+            times = [turn(visitor, label) for label in ("Error rate δ", "Minimum support")]
             print(f"{name:37}", *times, sep="  ", flush=True)
 
-        print(f"{'Against the trivial page (target: 2)':40}{'δ':43}support")
+        print(f"{'A knob should answer in about 300 ms':40}{'δ':30}support")
         for title in EXAMPLES:
             visitor.go_to("Data").click("Pick an example").choose("Example", title).click("Find rules")
             measure(title.split(":")[0])

@@ -1,5 +1,6 @@
 """The findings in words: a card for each lever that matters, and one for each combination."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -38,6 +39,7 @@ def cards(result: Answer) -> list[Card]:
     for key, positions in groups.items():
         own = tuple(result.found[at] for at in positions)
         title = " with ".join(map(str, own[0].levers))
+        title += f", for {phrases.outcome(result, own[0].target_value)}" * (len(result.target.outcomes) > 1)
         found.append(Card(title, tuple(positions), own, levers[key] if isinstance(key, tuple) else None))
     return found
 
@@ -129,7 +131,7 @@ def remarks(result: Answer, finding: Finding, quote: Quote = str) -> list[str]:
     if finding.left_out > 0:
         lacking = listing(finding.held.lacking, quote) or "something that is held fixed"
         said.append(f"It leaves out {plural(finding.left_out, 'row')} with no value for {lacking}.")
-    return [*said, *omitted(result, finding, quote)]
+    return [*_omitted(finding, scale, quote), *said]
 
 
 def _other_numbers(finding: Finding, scale: Scale, delta: float) -> list[str]:
@@ -144,12 +146,17 @@ def _other_numbers(finding: Finding, scale: Scale, delta: float) -> list[str]:
     return said
 
 
-def omitted(result: Answer, finding: Finding, quote: Quote = str) -> list[str]:
-    scale = Scale.of(result, finding.effect.error)
-    return [
+def _omitted(finding: Finding, scale: Scale, quote: Quote) -> list[str]:
+    changed = {name: effect for name, effect in finding.omitted.items() if not math.isnan(effect)}
+    said = [
         f"Adjusting for {quote(str(name))}, which has no role, would make the gap about {scale.gap(effect)}."
-        for name, effect in finding.omitted.items()
+        for name, effect in changed.items()
     ]
+    if names := [name for name in finding.omitted if name not in changed]:
+        said.append(
+            f"It cannot be told apart from {listing(names, quote)}, which {'has' if len(names) == 1 else 'have'} no role."
+        )
+    return said
 
 
 def curve(result: Answer, card: Card) -> list[str]:

@@ -234,7 +234,7 @@ def _distribution(result: Answer, finding: Finding) -> str:
 
 def comparability(finding: Finding) -> str:
     """The balance of what is held fixed, and the overlap of the two groups. Empty with nothing held fixed."""
-    balance = finding.portrait.balance.nlargest(MOST_CONTROLS, "before")
+    balance = finding.portrait.balance.sort_values("before", ascending=False).head(MOST_CONTROLS)
     if balance.empty:
         return ""
     place = _axis([*balance["before"], *balance["after"], 0.2])

@@ -55,7 +55,7 @@ def _verdict(result: Answer, quote: Quote) -> str:
     tested = plural(count, "rule") + " with enough support" * (count < result.language.size)
     none = "" if count_unexplained(result) else f" None of the {tested} is significant."
     if levers["unconfirmed"]:
-        return f"{result.family.title} confirms no effect on {target}, {adjustment}.{none}"
+        return f"The {result.family.title} family confirms no finding for {target}, {adjustment}.{none}"
     lone = result.language.columns[0].name if len(result.language.columns) == 1 else None
     who = "No lever has a" if lone is None else f"{quote(str(lone))} has no"
     return f"{who} clear effect on {target}, {adjustment}.{none}"
@@ -102,9 +102,7 @@ def other_levers(result: Answer, quote: Quote = str) -> list[str]:
     if some := levers["folded"]:
         said.append(f"Folded into a combination, with no clear effect outside it: {names(some)}.")
     if some := levers["unconfirmed"]:
-        said.append(
-            f"Significant against the baseline, but in no rule that {result.family.title} confirms: {names(some)}."
-        )
+        said.append(f"Significant against the baseline, but in no rule that this family confirms: {names(some)}.")
     in_headline = _the_whole_answer(result)
     if some := [one for one in levers["entangled"] if one not in in_headline]:
         groups = [[one] for one in some] if len(some) <= LEVERS_WITH_NUMBERS else [some]
@@ -141,10 +139,12 @@ def why_nothing(result: Answer, quote: Quote = str) -> list[str]:
     if has_too_few_units(result):
         return ["It takes more units, not more rows of the same ones."]
     effects = [one for lever in result.levers for one in lever.effects if not is_blank(one)]
-    if not effects or _the_whole_answer(result):
-        little = "little" if effects else "nothing"
-        return [f"Too few rows are alike in all but the lever, so {little} can be tested with these data."]
-    tries = ["the automatic family"] * (result.family_name not in ("exact", "robust"))
+    if not effects:
+        return ["Too few rows are alike in all but the lever, so nothing can be tested with these data."]
+    if _the_whole_answer(result):
+        return ["Telling them apart takes rows in which they do not go together."]
+    is_split = result.target.measured is not None and not result.target.numeric
+    tries = ["the automatic family"] * (result.family_name not in ("exact", "robust") or is_split)
     tries += ["shorter rules"] * bool(result.language.lengths.max() > 1)
     tries += ["fewer actionable columns"] * (len(result.language.columns) > 1)
     advice = f"To see smaller effects, try {', '.join([*tries, 'a larger error rate'])} or more rows."
@@ -174,7 +174,8 @@ def _before_adjusting(result: Answer, quote: Quote) -> list[str]:
 def _detectable(result: Answer, effects: list[Effect]) -> str:
     sizes = np.array([(one.upper - one.lower) / 2 + Z_FOR_80_PERCENT_POWER * one.error for one in effects])
     rules = result.lists[-1]
-    if result.family.functions and (testable := rules.overlap > 0).any():  # a finding must pass this family too
+    has_a_say = result.family.functions or not result.family.corrected  # a finding must pass this family too
+    if has_a_say and (testable := rules.overlap > 0).any():
         half_width = (rules.estimates.upper - rules.estimates.lower) / 2 * rules.to_effect
         sizes = np.maximum(sizes, (half_width + Z_FOR_80_PERCENT_POWER * rules.error)[testable].min())
     best, typical, widest = sizes.min(), np.median(sizes), widest_effect(result)

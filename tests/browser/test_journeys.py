@@ -99,6 +99,9 @@ def test_an_analyst_hands_over_a_report(visitor, tmp_path):
     report.goto((tmp_path / "report.html").as_uri())
     expect(report.locator("body")).to_contain_text(finding)
     expect(report.locator(".scatterlayer .point").first).to_be_attached()
+    report.set_viewport_size({"width": 1200, "height": 800})
+    report.locator("summary").click()
+    assert report.locator("html, .table").evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
 
 
 def test_an_epidemiologist_justifies_the_adjustment(visitor, tmp_path):

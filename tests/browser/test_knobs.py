@@ -56,6 +56,35 @@ def test_the_page_of_rules_stays_while_it_exists(visitor):
     assert len(rules_in_chart(visitor)) == min(10, count - 10 * (int(current) - 1))
 
 
+def test_another_family_starts_on_the_first_page_and_a_heading_sorts_all_the_pages(visitor):
+    pages = open_shop(visitor).page.get_by_test_id("stPagination")
+    pages.get_by_text("9", exact=True).click()
+    visitor.settle().choose("Family", "Robust")
+    expect(pages.locator("[aria-current=page]")).to_have_text("1")
+
+    table = visitor.page.get_by_test_id("stDataFrame")
+    table.evaluate("table => table.scrollIntoView({block: 'center'})")
+    table.hover(position={"x": 40, "y": 18})
+    table.click(position={"x": 40, "y": 18})
+    everything = discover(planted().frame, **planted().choices).rules.rule
+    expect(visitor.page.locator(".textpoint").first).to_contain_text(everything.min())
+
+
+def test_a_rule_that_a_finding_explains_opens_on_a_click(visitor):
+    open_shop(visitor).page.get_by_text("that it explains").first.click()
+    table = visitor.settle().page.get_by_test_id("stDataFrame").first
+    table.evaluate("table => table.scrollIntoView({block: 'center'})")
+    table.hover(position={"x": 40, "y": 52})
+    table.click(position={"x": 40, "y": 52})
+    expect(visitor.page.get_by_role("dialog")).to_contain_text("explained by the finding", timeout=60_000)
+
+
+def test_the_knobs_show_their_values_on_the_next_page(visitor):
+    turn(visitor.open(), "Error rate δ", "ArrowLeft").settle().go_to("Compare methods")
+    for label, value in {"Error rate δ": "0.02", "Minimum support": "1%"}.items():
+        expect(visitor.page.get_by_role("slider", name=label)).to_have_attribute("aria-valuetext", value)
+
+
 def test_a_knob_stops_the_long_run_that_it_or_another_started(visitor, tmp_path):
     workload(rows=200_000).to_parquet(tmp_path / "large.parquet")
     visitor.open("data").upload(tmp_path / "large.parquet").click("Find rules").choose("Rule length", "up to 3")

@@ -1,5 +1,7 @@
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -147,6 +149,74 @@ def test_markdown_is_escaped():
     assert not re.search(r"(?<!\\)[\[*$_]", escape("![a](http://b) *c* $d$ _e_"))
     assert escape("age_group") == "age_group"
     assert code("a ``b``\nc") == "``` a ``b`` c ```"
+
+
+def example(name):
+    app = visit("data")
+    return visit("rules", settled(widget(app.selectbox, "Example").select(next(t for t in EXAMPLES if name in t))))
+
+
+def test_a_cards_baseline_and_the_assumptions_change_its_sentence():
+    app = example("shop")
+    app = settled(widget(app.selectbox, "Baseline").select("coupon = yes"))
+    assert "`coupon = no` lowers the chance of `bought_again = yes` by 11.0 points" in text(app)
+    app = settled(widget(app.toggle, "Hold the other levers fixed").set_value(False))
+    assert "levers held fixed" not in text(app)
+    app = settled(widget(app.toggle, "Assigned at random").set_value(True))
+    assert "It assumes that the levers were assigned at random" in text(app)
+
+
+def test_a_finding_offers_to_adjust_for_a_column_without_a_role():
+    rng = np.random.default_rng(0)
+    age = rng.random(4000) < 0.5
+    x = rng.random(4000) < 0.2 + 0.6 * age
+    app = upload(visit("data"), pd.DataFrame({"x": x, "z": age, "y": rng.random(4000) < 0.1 + 0.1 * x + 0.4 * age}))
+    app.session_state["workspace"].choices.update(target="y", actionable=["x"], confounders=[])
+    app = settled(widget(visit("rules", app).button, "Adjust for z").click())
+    assert "after adjusting for `z`" in text(app)
+    app = settled(widget(app.button, "In detail").click())
+    assert "(the E-value)" in text(app)
+
+
+def test_all_the_rules_that_a_finding_explains_can_be_listed():
+    app = example("shop")
+    fold = next(one for one in app.toggle if "that it explains" in one.label)
+    result = app.session_state["workspace"].last_result
+    own = result.rules[result.rules.explained_by == result.findings.rule[0]]
+    assert f"the {len(own)} rules" in fold.label
+    app = settled(fold.set_value(True))
+    app.session_state[f"folded_0_of_{-(-len(own) // 10)}"] = -(-len(own) // 10)
+    last_page = settled(app).dataframe[0].value
+    assert len(last_page) == (len(own) - 1) % 10 + 1
+    assert set(last_page.rule) < set(own.rule)
+
+
+def test_compare_keeps_its_rule_and_runs_whatever_the_rules_page_has_chosen():
+    app = settled(widget(example("shop").selectbox, "Family").set_value("effect"))
+    app = settled(widget(app.select_slider, "Minimum support").set_value(0.0))
+    assert "“Minimum support”" in app.error[0].value
+    app.session_state["workspace"].choices["n_trials"] = 10
+    app = visit("compare", app)
+    assert not app.error
+    rule = widget(app.selectbox, "Rule, from the strongest").options[-1]
+    app = settled(widget(app.selectbox, "Rule, from the strongest").select(rule))
+    app = settled(widget(app.select_slider, "Error rate δ").set_value(0.0001))
+    assert f"`{rule}` significant" in text(app)
+
+
+def test_with_every_value_the_builder_and_compare_follow_the_page():
+    app = visit("rules")
+    app.session_state["workspace"].choices.update(target_value=None, n_trials=10)
+    app = settled(widget(settled(app).selectbox, "Target value").select("alive"))
+    table = app.dataframe[0].value
+    assert not (table["rule"] == table["explained by"]).any()
+    app.session_state["builder"] = True
+    app = widget(settled(app).multiselect, "Conditions").select("smoker = yes").root
+    app.session_state["builder"] = True
+    app = widget(settled(app).button, "Test this rule").click().root
+    app.session_state["builder"] = True
+    assert "goes with a lower chance of `outcome = alive`" in text(settled(app))
+    assert "outcome = alive" in visit("compare", app).get("plotly_chart")[0].proto.spec
 
 
 def test_knobs_can_be_turned_one_after_another():
