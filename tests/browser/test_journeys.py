@@ -42,14 +42,15 @@ def test_a_cold_link_opens_each_page_on_a_dark_phone(browser, server, path, titl
 
 def test_a_newcomer_sees_the_classics_and_turns_a_knob_by_keyboard(visitor):
     assert "That is a reversal" in visitor.open().text
-    visitor.page.get_by_role("slider", name="Error rate δ").press("ArrowLeft")
+    for _ in range(2):
+        visitor.page.get_by_role("slider", name="Error rate δ").press("ArrowLeft")
     assert "None of the 2 rules is significant" in visitor.settle().text
     visitor.go_to("Data").click("Pick an example").choose("Example", "Berkeley: gender and admission").click(
         "Find rules"
     )
     assert "goes with +14.2 points" in visitor.text
     assert "Once adjusted, the gap is −1.8 points" in visitor.text
-    assert "With 98% confidence" in visitor.text
+    assert "With 99% confidence" in visitor.text
 
 
 def test_an_uploaded_csv_gives_its_rules(visitor, tmp_path):
@@ -149,7 +150,7 @@ def test_users_text_stays_text_everywhere(visitor, tmp_path, name):
         assert page.title() != "run"
 
     visitor.open("data").upload(tmp_path / "![a](b).parquet")
-    visitor.page.get_by_role("combobox", name="Set many at once").click()
+    visitor.page.get_by_role("combobox", name="Set many at once").press("ArrowDown")
     visitor.page.get_by_role("option").nth(-2).click()
     assert_only_text(visitor.page, visitor.click("Data").click("Confounder").text)
     assert_only_text(visitor.page, visitor.click("Find rules").text)

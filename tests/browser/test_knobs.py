@@ -10,7 +10,7 @@ from causal_core.examples import EXAMPLES, planted
 from tests.browser.test_journeys import open_first_rule
 from tests.workloads import workload
 
-SHOP = next(title for title in EXAMPLES if "shop" in title)
+SHOP = next(title for title in EXAMPLES if "Simulated shop" in title)
 
 
 def turn(visitor, label, *keys):

@@ -157,7 +157,7 @@ def example(name):
 
 
 def test_a_cards_baseline_and_the_assumptions_change_its_sentence():
-    app = example("shop")
+    app = example("Simulated shop")
     app = settled(widget(app.selectbox, "Baseline").select("coupon = yes"))
     assert "`coupon = no` lowers the chance of `bought_again = yes` by 11.0 points" in text(app)
     app = settled(widget(app.toggle, "Hold the other levers fixed").set_value(False))
@@ -179,7 +179,7 @@ def test_a_finding_offers_to_adjust_for_a_column_without_a_role():
 
 
 def test_all_the_rules_that_a_finding_explains_can_be_listed():
-    app = example("shop")
+    app = example("Simulated shop")
     fold = next(one for one in app.toggle if "that it explains" in one.label)
     result = app.session_state["workspace"].last_result
     own = result.rules[result.rules.explained_by == result.findings.rule[0]]
@@ -192,7 +192,7 @@ def test_all_the_rules_that_a_finding_explains_can_be_listed():
 
 
 def test_compare_keeps_its_rule_and_runs_whatever_the_rules_page_has_chosen():
-    app = settled(widget(example("shop").selectbox, "Family").set_value("effect"))
+    app = settled(widget(example("Simulated shop").selectbox, "Family").set_value("effect"))
     app = settled(widget(app.select_slider, "Minimum support").set_value(0.0))
     assert "“Minimum support”" in app.error[0].value
     app.session_state["workspace"].choices["n_trials"] = 10
