@@ -15,7 +15,7 @@ from ..rules.strata import Strata
 from ..runtime.progress import stage
 from ..runtime.shards import Shards
 from ..settings import Settings
-from ..table.batch import Batch
+from ..table.batch import Batch, Response, own_value
 from ..table.covariates import FINEST_BINS, Covariate
 from ..table.encode import EncodedTable
 from ..table.roles import Target
@@ -24,6 +24,7 @@ from .bins import bins_for, by_value, in_bins, of_score, split_at
 from .controls import NO_CONTROLS, Controls, of_model, within_strata
 from .crossing import cross, crossed_with
 from .gaps import find_gaps
+from .levelling import levelled
 from .risk import Risks, fit_risks
 
 # (Rows to a stratum, strata): a crossing is used if it meets one of these. Many strata must be worth their time.
@@ -43,6 +44,7 @@ class Adjustment:
     controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
     left_out: int = 0  # rows that lack a confounder that matters
+    values: Response = own_value  # of a numeric target, as the adjusted rules compare them
 
 
 def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate], settings: Settings) -> Adjustment:
@@ -62,7 +64,7 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
         chosen = _exactly(complete, target, confounders, settings.strata == "exact")
         chosen = chosen or _with_models(complete, target, confounders)
         distinct = list(dict.fromkeys(chosen.strata.values()))
-        stored = table.batches.map(partial(_with_strata, [gaps.leave_out(strata) for strata in distinct]))
+        stored = table.batches.map(partial(_storing, [gaps.leave_out(strata) for strata in distinct], chosen.values))
     return replace(
         chosen,
         batches=stored,
@@ -71,6 +73,7 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
         controls={key: replace(own, groups=gaps.leave_out(own.groups)) for key, own in chosen.controls.items()},
         names=tuple(one.name for one in confounders),
         left_out=gaps.rows,
+        values=_stored_values,
     )
 
 
@@ -151,7 +154,8 @@ def _by_score(table: EncodedTable, target: Target, confounders: Sequence[Covaria
         f"{_names(confounders)}. The guarantee is as good as that score."
     )
     controls = {code: of_model(batches, model, risks) for code, model in risks.models.items()}
-    return Adjustment(batches, "score", (note,), strata, controls)
+    values = levelled(batches, risks.models[0], scores[0]) if target.numeric else own_value
+    return Adjustment(batches, "score", (note,), strata, controls, values=values)
 
 
 def _names(confounders: Sequence[Covariate]) -> str:
@@ -163,6 +167,10 @@ def _stored(row: int, batch: Batch) -> np.ndarray:
     return batch.strata[row]
 
 
-def _with_strata(strata: list[Strata], _: int, batch: Batch) -> Batch:
+def _stored_values(batch: Batch) -> np.ndarray:
+    return own_value(batch) if batch.levelled is None else batch.levelled
+
+
+def _storing(strata: list[Strata], values: Response, _: int, batch: Batch) -> Batch:
     assigned = np.array([one.assign(batch) for one in strata], np.min_scalar_type(max(one.size for one in strata)))
-    return replace(batch, strata=assigned)
+    return replace(batch, strata=assigned, levelled=None if values is own_value else values(batch))

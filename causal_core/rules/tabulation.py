@@ -10,7 +10,7 @@ import numpy as np
 from ..runtime.progress import each
 from ..runtime.shards import Shards
 from ..runtime.threads import in_parallel, slices
-from ..table.batch import Batch, Response, has_value
+from ..table.batch import Batch, Response, has_value, own_value
 from ..table.profile import Histogram
 from .bitsets import count_rows
 from .language import Language, Terms
@@ -39,6 +39,7 @@ class Tabulation:
     strata: Strata
     rules: np.ndarray  # positions in the language; `which`, below, picks among these
     measured: Histogram | None = None  # of a target in its own units, which only the robust family reads
+    values: Response = own_value  # of such a target
     units: int | None = None  # how many, if the rows repeat them
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 

@@ -54,7 +54,9 @@ def detail(answer: Answer, work: Work, rule: str | Sequence[str], target_value: 
     points = rescaled(rows, scale)
     tables = case.tabulation.tables(np.arange(1))
     tables = tables if value == outcome else tables.for_other_value()
-    strata = _strata(case.tabulation, answer.target.response(value))
+    strata = _strata(
+        case.tabulation, case.tabulation.values if answer.target.numeric else answer.target.response(value)
+    )
     compared = strata[strata["weight"] > 0]
     rate1, rate0 = (
         float(compared["weight"] @ compared[name]) if len(compared) else np.nan

@@ -60,7 +60,8 @@ class Screen:
         )
         self.tabulations = {(outcome, False): replace(plain, outcome=outcome) for outcome in target.outcomes}
         self.tabulations |= {
-            (outcome, True): replace(plain, outcome=outcome, strata=own) for outcome, own in strata.items()
+            (outcome, True): replace(plain, outcome=outcome, strata=own, values=adjustment.values)
+            for outcome, own in strata.items()
         }
         self._monte_carlo: dict[tuple[str, Key], MonteCarlo] = {}
         self._same_rows = not adjustment.left_out

@@ -20,6 +20,7 @@ class Batch:
     weights: np.ndarray | None = None  # the sampling weight of each of a line's rows; they average 1
     units: np.ndarray | None = None  # which unit a line belongs to, counted from 0, if units repeat
     strata: np.ndarray | None = None
+    levelled: np.ndarray | None = None  # the values, less what the confounders still predict inside the strata
 
     def __len__(self) -> int:
         return len(self.target)

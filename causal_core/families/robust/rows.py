@@ -12,7 +12,7 @@ import numpy as np
 
 from ...rules.tabulation import Tabulation
 from ...rules.weighted import Values
-from ...table.batch import Batch, Response, own_value
+from ...table.batch import Batch, Response
 
 ROUNDING = 1e-13  # of a sum of squares. A target that the strata fix must not leave 0 / 0.
 
@@ -31,7 +31,7 @@ class Scale:
             return Scale(tabulation.response)
         values = tabulation.measured.values
         median = values[tabulation.measured.ranks(np.array(0.5))]
-        return Scale(own_value, median, np.ptp(values))
+        return Scale(tabulation.values, median, np.ptp(values))
 
     def __call__(self, batch: Batch) -> np.ndarray:
         return (self.response(batch) - self.centre) / self.unit
