@@ -21,7 +21,7 @@ from .design import Design, Lookup, look_up
 from .groupings import Grouping
 
 PENALTY = 1.0
-GROUP_PENALTY = 0.02
+GROUP_PENALTY = 0.002
 LINES_AT_ONCE = 4_096
 Sums = tuple[Any, ...]
 
