@@ -105,10 +105,10 @@ def _with_models(table: EncodedTable, target: Target, confounders: Sequence[Cova
     if not len(risks.decided):
         return chosen
     note = (
-        f"The confounders decide {listing(risks.decided.names, most=12)}, wholly or for some values. No rows differ in "
-        "that and agree in the confounders, so no effect of it can be told apart from theirs."
+        f"The confounders decide {listing(risks.decided.texts, most=12)}. "
+        "What they decide cannot be told apart from them, and is untestable."
     )
-    return replace(chosen, notes=(Caution(note), *chosen.notes))
+    return replace(chosen, notes=(note, *chosen.notes))
 
 
 def _by_bins(table: EncodedTable, target: Target, confounders: Sequence[Covariate], risks: Risks) -> Adjustment | None:

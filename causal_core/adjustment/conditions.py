@@ -35,8 +35,16 @@ class Conditions:
         return Conditions(self.levers, tuple(self.tables[place] for place in places))
 
     @property
-    def names(self) -> list[Hashable]:
-        return list(dict.fromkeys(self.levers[lever].name for lever, _ in self.tables))
+    def texts(self) -> list[str]:
+        """A lever's name if all its conditions are here, and else those that are."""
+        texts = []
+        for at, table in self.tables:
+            lever, holds = self.levers[at], np.flatnonzero(table == 1).tolist()
+            if sum(other == at for other, _ in self.tables) == len(conditions_on(lever)):
+                texts.append(str(lever.name))
+            else:
+                texts.append(lever.between(holds[0], holds[-1]) if lever.ordered else lever.describe(holds[0]))
+        return list(dict.fromkeys(texts))
 
     def as_strata(self) -> list[Strata]:
         """For each lever, its codes merged where no condition tells them apart."""

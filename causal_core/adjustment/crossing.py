@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -47,7 +47,7 @@ def cross(batches: Shards, parts: Sequence[Strata]) -> Crossing | None:
 def crossed_with(batches: Shards, strata: Strata, others: Sequence[Strata]) -> Strata:
     """Split the strata by each of the others in turn, as far as the limit on strata allows."""
     for other in others:
-        crossing = cross(batches, [strata, other])
+        crossing = cross(batches, [replace(strata, size=strata.size + 1), other])  # with room for lines left out
         strata = crossing.strata if crossing else strata
     return strata
 

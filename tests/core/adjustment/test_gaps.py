@@ -5,7 +5,8 @@ from scipy.special import expit
 
 from causal_core import InputError, discover
 from causal_core.errors import Caution
-from tests import plain, scenarios
+from causal_core.table import sources
+from tests import plain, scenarios, shapes
 from tests.core.adjustment.tools import adjusted
 
 
@@ -61,3 +62,17 @@ def test_a_table_with_no_complete_row_is_refused():
     table = table.assign(z=table.z.where(table.index < 2500), z_late=table.z.where(table.index >= 2500))
     with pytest.raises(InputError, match=r"Every row lacks a confounder.*missing_confounders"):
         adjusted(table)
+
+
+@pytest.mark.parametrize("others", [0, 3])
+def test_batches_do_not_matter_even_if_one_has_no_complete_row(others, monkeypatch):
+    random = np.random.default_rng(0)
+    table = shapes.decided("age over 65", random, 0.2, rows=2000)
+    table = table.join(pd.DataFrame(random.normal(size=(2000, others))).add_prefix("z"))
+    table = table.assign(y=table.y + random.normal(size=2000), z_age=table.z_age.where(table.index >= 600))
+    whole = discover(table, "y", ["null_x", "cause"], list(table.filter(regex="^z")), max_length=1).rules
+    monkeypatch.setattr(sources, "BATCH_ROWS", 500)
+    split = discover(table, "y", ["null_x", "cause"], list(table.filter(regex="^z")), max_length=1).rules
+    pd.testing.assert_frame_equal(split, whole)
+    assert whole.groupby("adjusted").rows.max().to_dict() == {False: 2000, True: 1400}
+    assert not whole[whole.adjusted & whole.rule.str.contains("null")].overlap.any()

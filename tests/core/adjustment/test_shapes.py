@@ -63,6 +63,17 @@ def test_a_lever_that_the_confounders_decide_is_untestable(name):
     assert_only_the_cause_is_found(result)
 
 
+def test_a_level_that_the_confounders_decide_leaves_the_other_levels_testable():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(4000, 3))).add_prefix("z")
+    table["plan"] = np.where(table.z0 > 0.5, "senior", random.choice(["none", "basic"], 4000))
+    result = answer(table.assign(y=random.random(4000) < 0.2 + 0.3 * (table.z0 > 0.5) + 0.2 * (table.plan == "basic")))
+    effects = result.effects.set_index("rule")
+    assert np.isnan(effects.effect["plan = senior"])
+    assert effects.lower["plan = basic"] < 0.2 < effects.upper["plan = basic"]
+    assert any("The confounders decide plan = senior." in note for note in result.notes)
+
+
 def test_a_few_exceptions_to_a_threshold_are_enough_to_compare():
     random = np.random.default_rng(0)
     age = random.uniform(30, 90, 20_000)
@@ -108,3 +119,16 @@ def test_a_timestamp_is_coded_with_its_local_day_and_hour():
     assert np.array_equal(hour, local.dt.hour.fillna(24))
     days = (local.dt.normalize() - pd.Timestamp(0)).dt.days.dropna()
     assert np.array_equal(np.delete(day, 7).astype(int) + coded.confounders[0].clocks[0].origin, days)
+
+
+def test_a_skewed_target_gives_no_false_rules_beside_many_small_groups():
+    """Unlevelled, the null rule's estimate is about one standard error too high in every table."""
+    estimates = []
+    for seed in range(12):
+        table = shapes.table_of(shapes.shops_and_clerks, np.random.default_rng(seed), amount="skewed")
+        chance = expit(shapes.shops_and_clerks(np.random.default_rng(seed))[1])
+        _, batch, adjustment = adjusted(table)
+        values = pd.Series(adjustment.values(batch))
+        residual = values - values.groupby(adjustment.strata[0].assign(batch)).transform("mean")
+        estimates.append(chance @ residual / np.sqrt(chance * (1 - chance) @ residual**2))
+    assert np.mean(estimates) < 0.6
