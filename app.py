@@ -11,7 +11,13 @@ from causal_ui.redraw import redraw_page
 from causal_ui.server import lifespan, note_visit, warm_up
 
 PAGES = {
-    "Explore": [("rules", "Rules"), ("data", "Data"), ("compare", "Compare methods"), ("graph", "Causal graph")],
+    "Explore": [
+        ("rules", "Rules"),
+        ("whom", "For whom"),
+        ("data", "Data"),
+        ("compare", "Compare methods"),
+        ("graph", "Causal graph"),
+    ],
     "Learn": [("structures", "Chain, fork, collider"), ("experiments", "Experiments"), ("bounds", "Bounds and tests")],
 }
 

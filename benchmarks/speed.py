@@ -1,16 +1,14 @@
 """The speed targets on the reference workload: 100,000 rows, 20 columns of 4 levels, 76,080 rules."""
 
 import subprocess
-import sys
 import tempfile
 import tracemalloc
-import venv
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, search, seconds, side_by_side
+from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, python_with, search, seconds, side_by_side
 from causal_core import discover
 from tests.workloads import roles, workload
 
@@ -18,11 +16,7 @@ RULES = 76_080
 
 
 def pysubgroup_seconds(table):
-    home = Path(sys.prefix) / "pysubgroup-environment"
-    python = home / "bin" / "python"
-    if not python.exists():
-        venv.create(home, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "pysubgroup==0.9.0"], check=True, capture_output=True)
+    python = python_with("pysubgroup==0.9.0")
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         table.to_csv(file.name, index=False)
         return float(subprocess.check_output([python, Path(__file__).with_name("pysubgroup_search.py"), file.name]))

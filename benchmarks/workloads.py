@@ -1,8 +1,13 @@
 """Tables to time, and ways to time them."""
 
 import multiprocessing
+import subprocess
+import sys
 import time
+import venv
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -69,3 +74,14 @@ def peak_megabytes():
 def in_fresh_process(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+@cache
+def python_with(peer):
+    """A peer, such as "name==1.0", gets an environment of its own, so that it is no dependency of ours."""
+    home = Path(sys.prefix) / f"{peer.partition('=')[0]}-environment"
+    python = home / "bin" / "python"
+    if not python.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", peer], check=True, capture_output=True)
+    return python

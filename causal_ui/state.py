@@ -16,6 +16,7 @@ from causal_core.graphs.matching import match_graph
 from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
 from causal_core.search.screen import count_rules
+from causal_core.segments.choices import SegmentChoices
 from causal_core.settings import KNOBS, Settings
 from causal_core.table.codebook import Codebook, make_codebook
 
@@ -72,7 +73,27 @@ class Workspace:
         return Settings(**chosen | knobs)
 
     def analysis(self) -> Analysis:
-        return Analysis(self.settings(), self.upload.options if self.upload else ReadOptions(), self.graph)
+        """It has segments once they have been asked for."""
+        reading, segments = self.upload.options if self.upload else ReadOptions(), self.segment_choices()
+        return Analysis(self.settings(), reading, self.graph, segments if self.segments else None)
+
+    def treatment(self) -> Hashable | None:
+        levers = self.choices["actionable"]
+        return self.segments["treatment"] if self.segments.get("treatment") in levers else next(iter(levers), None)
+
+    def possible_traits(self) -> list[Any]:
+        return [name for name in self.variables if name not in (self.choices["target"], self.treatment())]
+
+    def traits(self) -> list[Any]:
+        chosen = self.segments.get("segments", self.dataset.traits or self.choices["confounders"])
+        possible = self.possible_traits()
+        return [name for name in chosen if name in possible]
+
+    def segment_choices(self) -> SegmentChoices | None:
+        if (treatment := self.treatment()) is None or not (traits := self.traits()):
+            return None
+        costs = self.segments.get("costs", {}) if self.segments.get("treatment") == treatment else {}
+        return SegmentChoices(treatment, tuple(traits), costs, self.segments.get("goal"))
 
     @cached_property
     def frame_bytes(self) -> int:

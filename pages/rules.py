@@ -3,6 +3,7 @@
 import streamlit as st
 
 from causal_core import Result
+from causal_ui.downloads import show_how_to_reproduce
 from causal_ui.graph.verdict import show_verdict
 from causal_ui.knobs import heading, knobs
 from causal_ui.redraw import result_area
@@ -11,7 +12,7 @@ from causal_ui.rules.browse import current_view, show_filters, show_table, shown
 from causal_ui.rules.card import show_open_card
 from causal_ui.rules.chart import show_chart
 from causal_ui.rules.detail import rule_builder, show_open_rule
-from causal_ui.rules.take_away import offer_report, offer_table, show_how_to_reproduce
+from causal_ui.rules.take_away import offer_report, offer_table
 from causal_ui.state import workspace
 
 
@@ -33,7 +34,7 @@ def show_result() -> None:
             show_rules(result)
     if (recipe := st.expander("Reproduce it, or save the settings", key="recipe", on_change="rerun")).open:
         with recipe:
-            show_how_to_reproduce()
+            show_how_to_reproduce(workspace())
     show_small_print(result)
     show_open_card(result)
     show_open_rule(result)

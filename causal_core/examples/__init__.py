@@ -20,6 +20,7 @@ class Dataset:
     about: str = ""
     graph: str = ""  # `A -> B` lines
     follow_graph: bool = True  # False where the point is to see an adjustment that the graph advises against
+    traits: tuple[str, ...] = ()  # to segment by, if they are not the confounders
 
 
 def _counted(levels: dict[str, list[str]], counts: Sequence[int]) -> pd.DataFrame:
@@ -162,6 +163,7 @@ def hillstrom() -> Dataset:
         "64,000 customers, sent an e-mail about men's wear, one about women's wear or none, by lot. mens and womens "
         "say what they had bought before; visit and spend came after. Customers who are alike share a line. "
         "Source: Kevin Hillstrom's MineThatData challenge, 2008.",
+        traits=("recency", "history_segment", "mens", "womens", "zip_code", "newbie", "channel"),
     )
 
 

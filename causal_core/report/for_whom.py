@@ -27,6 +27,12 @@ def segments_of(found: SegmentAnswer, action: Effect) -> list[Segment]:
     return [one for one in found.found if one.action == action.rule]
 
 
+def in_order(found: SegmentAnswer) -> list[int]:
+    """The positions of the actions, as the headline names them: that of the strongest segment first."""
+    actions = [one.rule for one in found.overall]
+    return [actions.index(name) for name in dict.fromkeys([*(one.action for one in found.found), *actions])]
+
+
 def scale_of(found: SegmentAnswer) -> Scale:
     """One for the whole answer, so that its numbers can be compared at a glance."""
     return Scale.of(found, max((one.error for one in found.overall if one.testable), default=0))
@@ -45,7 +51,9 @@ def headline(found: SegmentAnswer, quote: Quote = str) -> str:
             what = quote(testable[0].rule if len(found.overall) == 1 else str(found.choices.treatment))
             return f"No segment stands out from chance, and {what} has no clear effect overall either."
         among = " among whom it can be tested" * bool(found.blind or len(testable) < len(found.overall))
-        return f"{who} {works} about the same for everyone{among}: no segment stands out from chance."
+        is_sharp = all(seen.half < abs(one.effect) for one, seen in zip(found.overall, found.detectable, strict=True))
+        doubt = ", as far as these rows can tell" * (not is_sharp)
+        return f"{who} {works} about the same for everyone{among}{doubt}: no segment stands out from chance."
     clauses = []
     for action in dict.fromkeys(one.action for one in found.found):
         places: dict[str, list[str]] = {}
@@ -111,13 +119,15 @@ def plan(found: SegmentAnswer, quote: Quote = str) -> str:
     start = f"{aim}, the best action to give everyone is {single}."
     if found.gain is None:
         return f"{start} Whether acting by segment gains more cannot be told: half the rows are too few to plan on."
-    size = f"{scale.gap(found.gain.gain)} on average {_interval(found, scale.limits(*found.gain[1:]))}"
+    is_nil = abs(found.gain.gain) * scale.factor < 0.5 * 10.0**-scale.decimals
+    size = f"{'about 0' if is_nil else scale.gap(found.gain.gain)} on average {_interval(found, scale.limits(*found.gain[1:]))}"
     verdict = "gains more:" if found.gain.lower > 0 else "shows no clear gain over that:"
     return f"{start} Acting by segment {verdict} {size}, judged on rows that did not choose the segments."
 
 
 def guarantee(found: SegmentAnswer, quote: Quote = str) -> list[str]:
     settings = found.settings
+    has_more = not set(found.traits) <= set(settings.confounders)
     if settings.randomized:
         cause = "The gaps are effects if the actions were indeed assigned at random."
     elif settings.graph:
@@ -130,7 +140,8 @@ def guarantee(found: SegmentAnswer, quote: Quote = str) -> list[str]:
         f"If each action does the same for everyone, the chance that any of the {plural(found.rules_tried, 'segment')} "
         f"tried is reported is at most about {100 * settings.delta:.10g}%. A segment's interval is widened for having "
         "been picked from among them.",
-        f"Like is compared with like: rows that are similar in {listing(found.confounders, quote, 12)}.",
+        f"Like is compared with like: rows that are similar in {listing(found.confounders, quote, 12)}."
+        + " That includes the traits, which can move the overall gap." * has_more,
         cause,
         "Each trait must be known before the action is taken.",
         *([f"All tests allow for {phrases.units(found, quote)}."] if found.units else []),
@@ -153,9 +164,16 @@ def best_table(found: SegmentAnswer) -> pd.DataFrame:
     return table.loc[:, (table != "").any()]
 
 
+def has_gains(found: SegmentAnswer) -> bool:
+    return any(one.action not in (None, found.baseline) for one in found.advice)
+
+
 def how_to_read_best(found: SegmentAnswer, quote: Quote = str) -> str:
     change = f"{'rise' if found.goal == 'more' else 'fall'} in the {phrases.measure(found)} of {quote(target(found))}"
-    return f"The gain is the {change} against {quote(found.baseline)}{', less the cost' * any(found.costs.values())}."
+    scale = scale_of(found)
+    costs = [f"{cost * scale.factor:g}{scale.unit} for {quote(name)}" for name, cost in found.costs.items() if cost]
+    net = f", net of costs: {listing(costs, most=len(costs))}" if costs else ""
+    return f"The gain is the {change} against {quote(found.baseline)}{net}."
 
 
 def level(found: SegmentAnswer, action: str) -> str:
@@ -166,12 +184,12 @@ def level(found: SegmentAnswer, action: str) -> str:
 
 def summary(found: SegmentAnswer) -> str:
     lines = [headline(found), *(f"Caution: {note}" for note in found.notes if isinstance(note, Caution))]
-    for at in range(len(found.overall)):
+    for at in in_order(found):
         first, *rest = about_action(found, at)
         lines += ["", first, *(f"  - {sentence}" for sentence in rest)]
     lines += ["", plan(found)] * bool(found.single_action)
     if len(found.advice) > 1:
-        lines += ["", best_table(found).to_string(index=False), how_to_read_best(found)]
+        lines += ["", best_table(found).to_string(index=False), *[how_to_read_best(found)] * has_gains(found)]
     lines += ["", " ".join(guarantee(found))]
     if notes := [f"  - {note}" for note in found.notes if not isinstance(note, Caution)]:
         lines += ["", "Notes:", *notes]

@@ -24,12 +24,12 @@ def section(found: SegmentAnswer) -> list[str]:
     """The answer, for the report's place for it."""
     cautions = [paragraph(escape(note), "caution") for note in found.notes if isinstance(note, Caution)]
     parts = [paragraph(for_whom.headline(found, code), "lead"), *cautions]
-    for at in range(len(found.overall)):
+    for at in for_whom.in_order(found):
         said = "".join(map(paragraph, for_whom.about_action(found, at, code)))
         parts.append(f'<section class="card">{said}{picture(found, at)}</section>')
     if plan := for_whom.plan(found, code):
         parts += ["<h3>What to do</h3>", paragraph(plan), table(for_whom.best_table(found))]
-        parts.append(paragraph(for_whom.how_to_read_best(found, code), "small"))
+        parts.append(paragraph(for_whom.how_to_read_best(found, code) * for_whom.has_gains(found), "small"))
     return [*parts, paragraph(" ".join(for_whom.guarantee(found, code)), "small")]
 
 

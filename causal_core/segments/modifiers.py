@@ -17,11 +17,12 @@ from ..adjustment.choose import Adjustment
 from ..adjustment.controls import NO_CONTROLS, Controls
 from ..effects.comparison import Estimate, Residuals
 from ..effects.levels import Contrast
-from ..effects.regression import LINES_AT_ONCE, LOGIT, Lines
+from ..effects.products import products_of
+from ..effects.regression import LINES_AT_ONCE, LOGIT, Lines, Regression
 from ..effects.selection import Selection, Terms
-from ..effects.selector import CANDIDATES, PROMISING, ROUNDS, Selector
+from ..effects.selector import CANDIDATES, PROMISING, ROUNDS
 from ..effects.study import Question, Study
-from ..effects.terms import Condition, Term
+from ..effects.terms import Condition, Term, Vocabulary
 from ..result.effects import Effect
 from ..rules.weighted import sum_by_rule
 from ..runtime.threads import slices
@@ -60,19 +61,22 @@ class Modifiers:
     """Within a segment, the two scores stand for all the controls, which may be too many to fit there."""
 
     whole: Study
+    vocabulary: Vocabulary  # of the traits
     adjustment: Adjustment  # its batches are `Scored`
     contrast: Contrast
     estimate: Estimate
 
     @staticmethod
-    def of(whole: Study, adjustment: Adjustment, contrast: Contrast) -> "Modifiers | None":
+    def of(whole: Study, vocabulary: Vocabulary, adjustment: Adjustment, contrast: Contrast) -> "Modifiers | None":
         """None if the contrast is untestable."""
         (estimate,) = whole.estimates([Question(contrast, whole.confounders)])
         if not estimate.testable:
             return None
-        controls = {whole.outcome: Controls(adjustment.controls[whole.outcome].groups, _scores, 2)}
+        full = adjustment.controls[whole.outcome]
+        leverage = full.leverage + len(estimate.fitted.step.whitener) / estimate.rows
+        controls = {whole.outcome: Controls(full.groups, _scores, 2, leverage)}
         batches = adjustment.batches.map(partial(_scored, estimate, whole.response))
-        return Modifiers(whole, replace(adjustment, batches=batches, controls=controls), contrast, estimate)
+        return Modifiers(whole, vocabulary, replace(adjustment, batches=batches, controls=controls), contrast, estimate)
 
     def on(self, half: Half) -> "Modifiers":
         return replace(self, adjustment=replace(self.adjustment, batches=self.adjustment.batches.map(half.of)))
@@ -80,7 +84,7 @@ class Modifiers:
     @cached_property
     def _study(self) -> Study:
         whole = self.whole
-        return Study(whole.table, whole.target, whole.outcome, whole.vocabulary, lambda _: self.adjustment)
+        return Study(whole.table, whole.target, whole.outcome, self.vocabulary, lambda _: self.adjustment)
 
     def within(self, groups: Sequence[tuple[Condition, ...]], tests: float, delta: float) -> list[Effect]:
         """The effect among the rows that meet each group's conditions."""
@@ -88,7 +92,7 @@ class Modifiers:
         return self._study.effects(questions, [tests] * len(groups), delta)
 
     def _sums(self, outside: tuple[Condition, ...] = ()) -> tuple[np.ndarray, np.ndarray]:
-        language = self.whole.vocabulary.language
+        language = self.vocabulary.language
         return sum_by_rule(self.adjustment.batches, language, np.arange(language.size), partial(_sizes, outside))
 
     @cached_property
@@ -97,7 +101,7 @@ class Modifiers:
 
     def untestable(self, min_support: float) -> list[Term]:
         """The largest segments in which the action, or the baseline, is all but never seen."""
-        vocabulary, found = self.whole.vocabulary, list[Term]()
+        vocabulary, found = self.vocabulary, list[Term]()
         rows, usual = self.whole.table.rows, self.estimate.information / self.whole.table.rows
         while len(found) < MOST_UNTESTABLE:
             outside = tuple(replace(Condition.of_rule(vocabulary.language, one.rule), negated=True) for one in found)
@@ -126,16 +130,16 @@ class Modifiers:
 
     def _select(self, levels: np.ndarray, min_support: float) -> tuple[Selection, Terms]:
         """Each round screens all rules against what the chosen ones leave, and selects among the best."""
-        vocabulary, (inside, present) = self.whole.vocabulary, self._all_sums
+        vocabulary, (inside, present) = self.vocabulary, self._all_sums
         smaller = np.minimum(inside, present - inside)
         enough = smaller[:, 0] >= min_support * self.adjustment.batches.total(_rows, light=True) * (1 - 1e-12)
         rules = np.flatnonzero(enough & (smaller.min(axis=1) > 1e-6))
         sizes = inside[rules, 1] * (1 - inside[rules, 1] / present[rules, 1])
         distinct, nth = np.unique(levels[rules], return_inverse=True)
         batches = self.adjustment.batches.map(_as_outcome)
-        selector = Selector(lambda _: batches, NO_CONTROLS, own_value, vocabulary, None)
+        products_for = partial(products_of, batches, Regression(NO_CONTROLS, (), own_value))
         terms = pool = Terms()
-        products = selector.products(pool)
+        products = products_for(pool)
         # The overall effect's variance allows for weights. Within units, though, segments may be known far better.
         dispersion = max(self.estimate.error**2 * self.estimate.information, 1e-6 * products.fits.variance(pool))
         dispersion = min(dispersion, products.fits.variance(pool)) if self.whole.table.units else dispersion
@@ -148,7 +152,7 @@ class Modifiers:
             if merit[best[0]] < PROMISING:
                 break
             pool |= {vocabulary.rule(rule) for rule in np.intersect1d(self._relatives(rules[best]), rules)}
-            products, before = selector.products(pool), terms
+            products, before = products_for(pool), terms
             selection = Selection.of(products.fits, dispersion, lambda term: levels[term.rule])
             terms = min(selection.improved(before), selection.best(), key=lambda some: round(selection.cost(some), 3))
             if terms == before:
@@ -157,13 +161,13 @@ class Modifiers:
 
     def _relatives(self, rules: np.ndarray) -> np.ndarray:
         """The rules, their conditions alone, and the mirror images of the best: a simpler set may fit as well."""
-        language = self.whole.vocabulary.language
+        language = self.vocabulary.language
         alone = np.flatnonzero((language.widths == 1) & np.isin(language.rules[:, -1], language.rules[rules]))
         return np.concatenate([rules, alone, language.mirror_images(rules[0])])
 
     def _beside(self, rule: Term, others: Terms) -> Question:
         """Does the action do more where the rule holds, once each of the others has an effect of its own?"""
-        vocabulary, action = self.whole.vocabulary, self.contrast.group
+        vocabulary, action = self.vocabulary, self.contrast.group
         own = Condition.of_rule(vocabulary.language, rule.rule)
         held = [*(Condition.of_rule(vocabulary.language, one.rule) for one in sorted(others)), Condition(())]
         held += vocabulary.gaps([rule, *others])
@@ -174,7 +178,7 @@ class Modifiers:
 
     def _facing_the_effect(self, found: Modifier) -> Modifier:
         """Of a condition and its opposite, the one where the action does more."""
-        vocabulary, difference = self.whole.vocabulary, found.difference
+        vocabulary, difference = self.vocabulary, found.difference
         mirrors = vocabulary.language.mirror_images(found.rule.rule)
         if len(found.rule.levers) > 1 or len(mirrors) != 2 or difference.effect * self.estimate.effect >= 0:
             return found
@@ -190,7 +194,7 @@ def _scored(estimate: Estimate, outcome: Response, _: int, batch: Batch) -> Scor
         residual = left.of_outcome - estimate.effect * left.of_treatment
         untreated = left.outcome - residual - estimate.effect * left.treated
         values = [left.treated, left.contrast, residual, LOGIT.score(np.clip(left.propensity, 1e-6, 1 - 1e-6))]
-        parts.append(left.sample.spread(np.array([*values, untreated])))
+        parts.append(left.frame.spread(np.array([*values, untreated])))
     scored = np.hstack(parts)
     return Scored(**vars(batch), treated=scored[0], contrast=scored[1], residual=scored[2], scores=scored[3:])
 

@@ -51,6 +51,7 @@ class SegmentSearch:
         self.levels = Levels.of(0, treatment, table.profiles[treatment.name], settings.baseline.get(treatment.name))
         refuse_above(MAX_ACTIONS, len(self.levels.codes), "actions", f"Group the values of {treatment.name!r}.")
         self.codes = sorted(self.levels.codes, key=lambda code: code != self.levels.baseline)
+        self.actions = tuple(map(treatment.describe, self.codes))  # the baseline first
         if len(self.codes) < 2:
             raise InputError(f"Only one value of {treatment.name!r} is common, so there are no actions to compare.")
         # The treatment keeps its place among the columns, as rare names, which make no rules.
@@ -58,8 +59,10 @@ class SegmentSearch:
         self.language = Language([mute, *traits], settings.max_length)
         self.tests = self.language.tests_per_rule() * (len(self.codes) - 1)
         self.adjustment = adjust(replace(table, actionable=(treatment,)), self.target, table.confounders, adjusting)
-        vocabulary = Vocabulary(table, self.language, np.empty(0))
-        self.study = Study(table, self.target, self.target.outcomes[0], vocabulary, lambda _: self.adjustment)
+        self.vocabulary, alone = (
+            Vocabulary(table, one, np.empty(0)) for one in (self.language, Language([treatment], 1))
+        )
+        self.study = Study(table, self.target, self.target.outcomes[0], alone, lambda _: self.adjustment)
         self._arms: dict[tuple[int, int, Half | None], Modifiers | None] = {}
         self._found: dict[Half | None, list[list[Modifier]]] = {}
 
@@ -67,8 +70,8 @@ class SegmentSearch:
         """Only the costs and the goal may differ from the search's own choices."""
         settings, value = self.settings, self.target.values[self.study.value]
         goal = choices.goal or usual_goal(settings.target, "" if value is None else label(value))
-        actions = tuple(map(self.levels.coding.describe, self.codes))
-        stakes = Stakes(actions, self._costs(choices, actions), 1 if goal == "more" else -1)
+        actions = self.actions
+        stakes = Stakes(actions, self._costs(choices), 1 if goal == "more" else -1)
         with single_threaded_blas():
             with stage("Estimating the effects"):
                 questions = [Question(one, self.study.confounders) for one in self.levels.against_baseline()]
@@ -109,17 +112,21 @@ class SegmentSearch:
             notes=[*self.table.notes, *self.target.notes, *self.adjustment.notes],
         )
 
-    def _costs(self, choices: SegmentChoices, actions: Sequence[str]) -> tuple[float, ...]:
+    def action_named(self, level: Any) -> str | None:
         """A level is named by its value, or by its text as a rule."""
-        coding, costs = self.levels.coding, [0.0] * len(actions)
-        by_value = {} if coding.ordered else {coding.labels[code]: at for at, code in enumerate(self.codes)}
-        places: dict[Any, int] = by_value | {action: at for at, action in enumerate(actions)}
+        coding = self.levels.coding
+        by_value = {} if coding.ordered else {coding.labels[code]: coding.describe(code) for code in self.codes}
+        actions = by_value | {action: action for action in self.actions}
+        return next((actions[name] for name in matching(level, list(actions))), None)
+
+    def _costs(self, choices: SegmentChoices) -> tuple[float, ...]:
+        costs = dict.fromkeys(self.actions, 0.0)
         for level, cost in choices.costs.items():
-            if not (found := matching(level, list(places))):
-                known = listing(by_value or actions, repr, 20)
-                raise InputError(f"The action {coding.name!r} has no level {level!r} to cost. Its levels are {known}.")
-            costs[places[found[0]]] = float(cost)
-        return tuple(costs)
+            if not (action := self.action_named(level)):
+                name, known = self.levels.coding.name, listing(self.actions, repr, MAX_ACTIONS)
+                raise InputError(f"The action {name!r} has no level {level!r} to cost. Its levels are {known}.")
+            costs[action] = float(cost)
+        return tuple(costs.values())
 
     def _arm(self, action: int, instead_of: int, half: Half | None) -> Modifiers | None:
         key = (action, instead_of, half)
@@ -129,7 +136,7 @@ class SegmentSearch:
                 self._arms[key] = whole and whole.on(half)
             else:
                 contrast = self.levels.pair(self.codes[action], self.codes[instead_of])
-                self._arms[key] = Modifiers.of(self.study, self.adjustment, contrast)
+                self._arms[key] = Modifiers.of(self.study, self.vocabulary, self.adjustment, contrast)
         return self._arms[key]
 
     def _against_baseline(self, half: Half | None) -> Arms:

@@ -6,16 +6,23 @@ alone. So every trait is adjusted for, which in an experiment only adds precisio
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import chdtrc
 
 from ..errors import Caution, InputError, require_columns
 from ..graphs import controls_for, descendants
 from ..settings import Settings
+from ..table.batch import Batch
 from ..table.codebook import make_codebook
 from ..table.encode import EncodedTable, encode
 from ..table.roles import code_actionable
 from ..table.sources import Source
 from ..wording import listing
 from .choices import SegmentChoices
+
+UNBALANCED = 1e-5  # a p-value
 
 
 def encode_with_traits(source: Source, settings: Settings, choices: SegmentChoices) -> tuple[EncodedTable, Settings]:
@@ -39,7 +46,35 @@ def encode_with_traits(source: Source, settings: Settings, choices: SegmentChoic
     if not traits:
         raise InputError(f"No trait can make segments. {' '.join(said)} Choose other traits.")
     codebook = replace(codebook, actionable=(*codebook.actionable, *traits), notes=(*codebook.notes, *said, *notes))
-    return encode(codebook), adjusting
+    table = encode(codebook)
+    if settings.randomized and table.units is None:
+        table = replace(table, notes=(*table.notes, *_unbalanced(table)))
+    return table, adjusting
+
+
+def _unbalanced(table: EncodedTable) -> list[str]:
+    """In an experiment, a trait that differs between the arms was most likely measured after the action."""
+    treatment, *traits = table.actionable
+    cells = table.batches.total(partial(_by_arm, treatment.size, max(one.size for one in traits) + 1), light=True)
+    late = []
+    for trait, counts in zip(traits, cells, strict=True):
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        freedom = np.prod([np.count_nonzero(expected.any(axis=axis)) - 1 for axis in (0, 1)])
+        if chdtrc(freedom, ((counts - expected) ** 2 / np.maximum(expected, 1)).sum()) < UNBALANCED:
+            late.append(trait.name)
+    return [
+        Caution(
+            f"The values of {treatment.name} were said to be assigned at random, yet their rows differ in "
+            f"{listing(late)}. A trait that is measured after the action makes every number here wrong: leave it out."
+        )
+    ] * bool(late)
+
+
+def _by_arm(arms: int, size: int, batch: Batch) -> np.ndarray:
+    """Traits × arms × codes."""
+    first = batch.actionable[0].astype(np.intp) * size
+    counts = [np.bincount(first + codes, batch.rows, (arms + 1) * size) for codes in batch.actionable[1:]]
+    return np.reshape(counts, (-1, arms + 1, size))[:, :arms].astype(float)
 
 
 def _by_graph(source: Source, settings: Settings, choices: SegmentChoices) -> tuple[tuple[Hashable, ...], list[str]]:

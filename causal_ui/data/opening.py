@@ -1,6 +1,7 @@
 """From an uploaded file, and perhaps saved settings, to the table on screen."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 
 from causal_core import InputError
@@ -54,7 +55,8 @@ def lacking(saved: Analysis, table: Dataset | Reading) -> list[str]:
     """The columns that the settings name and the table does not have."""
     settings = saved.settings
     unit = () if settings.cluster is None or settings.cluster is False else (settings.cluster,)
-    return [str(name) for name in dict.fromkeys((*settings.named_columns, *unit)) if name not in table.frame.columns]
+    named = (*settings.named_columns, *unit, *(saved.segments.segments if saved.segments else ()))
+    return [str(name) for name in dict.fromkeys(named) if name not in table.frame.columns]
 
 
 def _open_as_saved(upload: Upload) -> bool:
@@ -83,6 +85,7 @@ def _apply(saved: Analysis, space: Workspace) -> None:
     space.choices = choices_of(saved.settings)
     space.graph, space.roles_are_a_guess, space.drafts = saved.settings.graph or saved.graph, False, {}
     space.follow_graph = bool(saved.settings.graph) or not saved.graph
+    space.segments = deepcopy(vars(saved.segments)) if saved.segments else {}
     space.remark = "The saved settings are loaded."
     if space.upload:
         desk().waiting = None

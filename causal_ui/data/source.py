@@ -38,7 +38,7 @@ def choose_source() -> None:
         _saved_settings()
     with example:
         title = workspace().dataset.title
-        chosen = showing("example", title if title in EXAMPLES else None, _pick_example)
+        chosen = showing("example", title if title in EXAMPLES else None, pick_example)
         st.selectbox("Example", EXAMPLES, index=None, placeholder="Choose one", width=480, **chosen)
     with simulation, input_errors():
         _simulation()
@@ -56,7 +56,7 @@ def _uploader(name: str, label: str, receive: Callable[[Upload], None], **option
     st.file_uploader(label, key=key, on_change=received, **options)
 
 
-def _pick_example(title: str | None) -> None:
+def pick_example(title: str | None) -> None:
     if title in desk().tables:
         go_back(title)
     elif title:

@@ -14,6 +14,7 @@ from causal_core.wording import plural
 from ..data.choices import assign
 from ..state import showing, workspace
 from ..text import code, escape
+from ..whom.controls import offer_segments
 from .detail import close_dialog
 from .table import RULES_PER_PAGE, show_rules
 
@@ -41,6 +42,8 @@ def show_card(result: Result, card: Card, position: int) -> None:
             if card.lever:
                 choose_baseline(card.lever, f"card_{position}")
             st.button("In detail", key=f"open_{position}", on_click=_open, args=(card,), icon=":material/search:")
+            if card.lever:
+                offer_segments(card.lever.name, f"card_{position}")
             _offer_to_adjust(card.findings, f"card_{position}")
             label = f"Show the {plural(len(explained), 'rule')} that it explains"
             unfolded = len(explained) and result.language.size > 2 and st.toggle(label, key=f"folded_{position}")

@@ -1,53 +1,40 @@
-"""The result as files, and the ways to reproduce it."""
+"""The result as files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from causal_core import Result
-from causal_core.report import export
+from causal_core.report import export, for_whom_html
 from causal_core.report.report import report
-from causal_core.report.saved import FILE_NAME
 from causal_core.report.spreadsheet import MOST_ROWS
 from causal_core.report.workbook import write_workbook
 
+from ..downloads import offer
 from ..state import workspace
+from ..whom.finding import find_later
 
 
 def offer_report(result: Result, remarks: Sequence[str]) -> None:
     space = workspace()
-    # A download is built later, on another thread, where the visitor's state cannot be read.
     analysis, dataset, file = space.analysis(), space.dataset, space.file_name
     remarks = [*remarks, *filter(None, [dataset.about]), *(space.reading.notes if space.reading else ())]
-    _offer(
-        "Report",
-        lambda: report(result, title=dataset.title, analysis=analysis, file=file, remarks=remarks),
-        "report.html",
-    )
+    segments = find_later(space)
+
+    def build() -> str:
+        section = for_whom_html.section(found) if (found := segments()) else ()
+        return report(result, title=dataset.title, analysis=analysis, file=file, remarks=remarks, for_whom=section)
+
+    offer("Report", build, "report.html")
 
 
 def offer_table(result: Result) -> None:
+    segments = find_later(workspace())
     with st.container(horizontal=True):
-        _offer(
+        offer(
             f"All {result.size:,} rows as CSV",
             lambda: export.in_memory(export.write_csv, export.rules_in_parts(result)),
             "rules.csv",
         )
         if result.size <= MOST_ROWS:
-            _offer("Excel workbook", lambda: export.in_memory(write_workbook, result), "rules.xlsx")
-
-
-def show_how_to_reproduce() -> None:
-    space = workspace()
-    analysis, frame = space.analysis(), space.dataset.frame
-    st.code(analysis.python(space.file_name), "python")
-    st.code(analysis.command(space.file_name), "bash", wrap_lines=True)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if not space.reading:
-            _offer("These data", lambda: frame.to_csv(index=False), space.file_name)
-        _offer("Settings file", analysis.to_json, FILE_NAME)
-        st.caption("Load the settings on the Data page, or with `--settings` on the command line.")
-
-
-def _offer(label: str, build: Callable[[], str | bytes], name: str) -> None:
-    st.download_button(label, build, name, on_click="ignore", icon=":material/download:")
+            offer("Excel workbook", lambda: export.in_memory(write_workbook, result, segments()), "rules.xlsx")

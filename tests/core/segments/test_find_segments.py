@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from causal_core import InputError, find_segments
+from causal_core import InputError, discover, find_segments
+from causal_core.examples import hillstrom, whickham
 from causal_core.table import sources
 from tests.modified import PLANTED, TRAITS, customers
 
@@ -49,6 +50,24 @@ def test_an_experiment_gives_its_segments_with_their_differences_of_means():
     named = smf.ols("y ~ action", table.query("old == 1 and action != 'call'")).fit().conf_int().iloc[1]
     assert 1.4 < (row.upper - row.lower) / np.ptp(named) < 2
     assert row.lower < 2 < row.upper
+
+
+def test_hillstroms_segments():
+    example = hillstrom()
+    found = find_segments(example.frame, "visit", "treatment", example.traits, counts="count").findings
+    assert list(zip(found.action, found.rule, strict=True)) == [
+        ("treatment = Womens E-Mail", "womens = 1"),
+        ("treatment = Mens E-Mail", "mens = 1 & womens = 1"),
+    ]
+    assert [*found.effect, *found.effect_elsewhere] == pytest.approx([0.073, 0.135, 0.011, 0.07], abs=0.004)
+
+
+def test_with_the_confounders_as_traits_the_overall_effect_is_that_of_discover():
+    frame, roles = whickham().frame, {"confounders": ["age_group"], "counts": "count", "target_value": "dead"}
+    found = find_segments(frame, "outcome", "smoker", **roles)
+    pd.testing.assert_frame_equal(found.effects, discover(frame, "outcome", ["smoker"], **roles).effects)
+    assert "works about the same for everyone, as far as these rows can tell" in repr(found)
+    assert "To lower the chance of outcome = dead, smoker = no comes out best." in repr(found)
 
 
 def test_two_segments_of_one_action_are_each_tested_beside_the_other():
@@ -193,6 +212,13 @@ def test_batches_files_dask_and_pickles_give_the_same(tmp_path, monkeypatch):
         pd.testing.assert_frame_equal(found.findings, whole.findings, rtol=1e-4)
         pd.testing.assert_frame_equal(found.assign(table), whole.assign(table))
         assert list(found.gain) == pytest.approx(list(whole.gain), rel=1e-4)
+
+
+def test_in_an_experiment_a_trait_that_follows_the_action_is_pointed_out():
+    table = trial(1).assign(opened=lambda table: (table.action == "letter") & (table.y > 4))
+    found = find_segments(table, "y", "action", ["old", "opened", "region"], randomized=True)
+    assert [note for note in found.notes if "their rows differ in opened." in note]
+    assert not [note for note in in_trial(table, randomized=True).notes if "rows differ" in note]
 
 
 def test_a_graph_adds_the_confounders_that_it_calls_for():
