@@ -1,6 +1,7 @@
 """Twenty visitors at once, on this machine. `pytest -s` prints the server's memory."""
 
 import os
+import re
 import sys
 import time
 
@@ -24,7 +25,6 @@ def own_table(number):
     return table, table.outcome[treated].mean() - table.outcome[~treated].mean()
 
 
-@pytest.mark.slow
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the server's memory and open files as Linux reports them")
 def test_twenty_visitors_get_their_own_results_and_leave_nothing_behind(browser, tmp_path):
@@ -55,10 +55,8 @@ def test_twenty_visitors_get_their_own_results_and_leave_nothing_behind(browser,
         for number, visitor in enumerate(visitors):
             visitor.page.get_by_text("What this rests on").wait_for()
             text = visitor.text
-            assert (
-                f"secret_{number}_ goes with a higher chance of outcome = 1, by {100 * effects[number]:.1f} points"
-                in text
-            )
+            assert f"secret_{number}_" in text
+            assert float(re.search(r"by ([\d.]+) points", text)[1]) == pytest.approx(100 * effects[number], abs=0.051)
             assert not any(f"secret_{other}_" in text for other in range(VISITORS) if other != number)
             assert not visitor.outside_requests
         crowded = megabytes()

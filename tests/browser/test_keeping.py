@@ -106,7 +106,9 @@ def test_a_cut_is_used_as_typed_and_roles_are_set_in_the_table(visitor, file):
 
     def click(x, row):
         box = grid.bounding_box()
-        visitor.page.mouse.click(box["x"] + x, box["y"] + 35 * row + 52, delay=50)
+        place = box["x"] + x, box["y"] + 35 * row + 52
+        visitor.page.mouse.move(*place, steps=3)  # the grid takes a click only where it has seen the pointer
+        visitor.settle().page.mouse.click(*place, delay=50)
         return visitor.settle()
 
     click(22, 1)
