@@ -19,12 +19,13 @@ from causal_ui.state import workspace
 def show_result() -> None:
     with st.container():  # progress bars come and go in here, without moving what follows
         result = workspace().result()
-    show_answer(result)
+    headline = show_answer(result)
     # With one yes/no lever the chart of the rules is the answer's picture, so it comes first.
     first, second = st.container(), st.container()
     rules, assumptions = (first, second) if result.language.size == 2 else (second, first)
-    with assumptions:
+    with assumptions if workspace().follow_graph else headline:  # a graph that is overruled may object
         remarks = show_verdict()
+    with assumptions:
         show_assumptions(result)
         show_effects(result)
     with top:

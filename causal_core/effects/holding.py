@@ -66,7 +66,8 @@ class Holding:
         levers = sorted({lever for term in question.terms for lever in term.levers}.difference(own))
         lacking = [lever for condition in question.only for lever, _ in condition.codes]
         by_graph = bool(self.graph) and all(self.graph[name].valid for name in self._names(own))
-        return HeldFixed(question.confounders, self._names(levers), self._names(lacking), by_graph)
+        confounded = bool(self.graph) and any(self.graph[name].confounded for name in self._names(own))
+        return HeldFixed(question.confounders, self._names(levers), self._names(lacking), by_graph, confounded)
 
     def _names(self, levers: Iterable[int]) -> Names:
         return tuple(self.study.vocabulary.language.columns[lever].name for lever in levers)

@@ -17,6 +17,7 @@ class GraphControls:
     levers: tuple[Hashable, ...]  # the other levers that may be held fixed too; none is among `confounders`
     valid: bool  # all of these are in the graph, and together they meet the back-door criterion
     unmeasured: tuple[Hashable, ...]  # the nodes that were taken as unmeasured
+    confounded: bool = False  # by the graph, no set of columns is valid
 
 
 def controls_for(
@@ -59,7 +60,7 @@ def _controls(
     dag = matched.dag
     adjusted = set(confounders) - _consequences(matched, lever)
     held = set(levers) - _consequences(matched, lever) - {lever}
-    valid = False
+    valid = confounded = False
     if lever in dag and target in dag:
         door = BackDoor(dag, lever, target)
         nearest = door.nearest_set([name for name in confounders if name in dag], matched.measured)
@@ -67,10 +68,12 @@ def _controls(
             adjusted = nearest | adjusted.difference(dag)
         held -= adjusted
         held = door.safe_to_hold(held.intersection(dag), adjusted.intersection(dag)) | held.difference(dag)
-        valid = nearest is not None and all(name in dag for name in adjusted | held)
+        confounded = nearest is None
+        valid = not confounded and all(name in dag for name in adjusted | held)
     return GraphControls(
         confounders=tuple(name for name in name_list([*confounders, *columns]) if name in adjusted),
         levers=tuple(name for name in levers if name in held),
         valid=valid,
         unmeasured=matched.unmeasured,
+        confounded=confounded,
     )

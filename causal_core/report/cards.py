@@ -110,8 +110,8 @@ def basis(result: Answer, held: HeldFixed, quote: Quote = str) -> str:
         return f"{how}. It assumes that the levers were assigned at random."
     if held.by_graph:
         return f"{how}. It assumes that the causal graph is right."
-    if result.settings.graph:
-        return f"{how}. The causal graph does not vouch for that adjustment, so this link need not be a cause."
+    if held.confounded:
+        return f"{how}. By the causal graph, no adjustment is enough, so this link need not be a cause."
     if held.confounders:
         return f"{how}. It assumes that nothing else drives both the lever and the target."
     return f"{how}. No confounder was named, so this link need not be a cause."

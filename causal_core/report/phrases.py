@@ -56,7 +56,7 @@ def units(result: Subject, quote: Quote) -> str:
 
 def is_causal(result: Subject, held: HeldFixed) -> bool:
     """Whether the user has said anything that lets a difference be called an effect. A graph overrules the roles."""
-    return result.settings.randomized or (held.by_graph if result.settings.graph else bool(held.confounders))
+    return result.settings.randomized or held.by_graph or (bool(held.confounders) and not held.confounded)
 
 
 def change(result: Subject, difference: float, value: Any, quote: Quote, *, causal: bool) -> str:

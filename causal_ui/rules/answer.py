@@ -1,6 +1,7 @@
 """The answer in sentences and cards, and what it rests on."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from causal_core import Result
 from causal_core.errors import Caution
@@ -19,12 +20,14 @@ CARDS_IN_VIEW = 6
 _CAPTIONS = '[class*="st-key-card_"] [data-testid=stCaptionContainer] { opacity: 0.9; }'
 
 
-def show_answer(result: Result) -> None:
+def show_answer(result: Result) -> DeltaGenerator:
+    """Returns a place under the headline, for what must be read with it."""
     st.html(f"<style>{pictures.STYLE}{_CAPTIONS}</style>")
     everything = cards(result)
     with st.container():
-        _warn(result)
-        st.markdown(f"#### {sentences.headline(result, code)}", anchors=False)
+        with (top := st.container()):
+            _warn(result)
+            st.markdown(f"#### {sentences.headline(result, code)}", anchors=False)
         shown = everything if st.session_state.get("all_findings") else everything[:CARDS_IN_VIEW]
         for position, card in enumerate(shown):
             show_card(result, card, position)
@@ -32,6 +35,7 @@ def show_answer(result: Result) -> None:
             st.toggle(f"Show all {len(result.found)} findings", key="all_findings")
         if rest := [*sentences.other_levers(result, code), *sentences.why_nothing(result, code)]:
             st.markdown("\n".join(f"- {sentence}" for sentence in rest))
+    return top
 
 
 def _warn(result: Result) -> None:

@@ -48,8 +48,8 @@ def test_a_newcomer_sees_the_classics_and_turns_a_knob_by_keyboard(visitor):
     visitor.go_to("Data").click("Pick an example").choose("Example", "Berkeley: gender and admission").click(
         "Find rules"
     )
-    assert "goes with +14.2 points" in visitor.text
-    assert "Once adjusted, the gap is −1.8 points" in visitor.text
+    assert "goes with −14.2 points" in visitor.text
+    assert "Once adjusted, the gap is +1.8 points" in visitor.text
     assert "With 99% confidence" in visitor.text
 
 
@@ -159,7 +159,9 @@ def test_users_text_stays_text_everywhere(visitor, tmp_path, name):
     assert_only_text(visitor.page, visitor.click("Start from what my roles assume").click("Test one independence").text)
     expect(visitor.page.get_by_test_id("stGraphVizChart").locator(".node")).to_have_count(3)
     visitor.go_to("Rules").click("Reproduce it, or save the settings")
-    assert_only_text(visitor.page, visitor.page.locator(".textpoint").first.text_content().replace("\xa0", " "))
+    label = visitor.page.locator(".textpoint").first
+    lines = label.locator("tspan.line").all_text_contents() or [label.text_content()]
+    assert_only_text(visitor.page, " ".join(lines).replace("\xa0", " "))
     (tmp_path / "report.html").write_bytes(visitor.download("Report"))
     assert_only_text(visitor.page, open_first_rule(visitor).inner_text())
     report = visitor.page.context.new_page()

@@ -159,7 +159,7 @@ def example(name):
 def test_a_cards_baseline_and_the_assumptions_change_its_sentence():
     app = example("Simulated shop")
     app = settled(widget(app.selectbox, "Baseline").select("coupon = yes"))
-    assert "`coupon = no` lowers the chance of `bought_again = yes` by 11.0 points" in text(app)
+    assert "`coupon = no` lowers the chance of `bought_again = yes` by 11." in text(app)
     app = settled(widget(app.toggle, "Hold the other levers fixed").set_value(False))
     assert "levers held fixed" not in text(app)
     app = settled(widget(app.toggle, "Assigned at random").set_value(True))

@@ -55,7 +55,12 @@ def test_a_finding_names_both_groups_both_rates_and_the_rows():
         ({"confounders": ["z"]}, "raises", "assumes that nothing else drives"),
         ({"randomized": True}, "raises", "assumes that the levers were assigned at random"),
         ({"graph": "mail -> y"}, "raises", "assumes that the causal graph is right"),
-        ({"confounders": ["z"], "graph": "mail -> y; u -> mail; u -> y; z -> y"}, "goes with", "does not vouch"),
+        (
+            {"confounders": ["z"], "graph": "mail -> y; u -> mail; u -> y; z -> y"},
+            "goes with",
+            "no adjustment is enough",
+        ),
+        ({"confounders": ["z"], "graph": "mail -> y"}, "raises", "assumes that nothing else drives"),
     ],
 )
 def test_raises_needs_a_reason_and_states_it(choices, verb, assumption):
