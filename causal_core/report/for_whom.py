@@ -39,31 +39,36 @@ def scale_of(found: SegmentAnswer) -> Scale:
 
 
 def headline(found: SegmentAnswer, quote: Quote = str) -> str:
-    testable, works = [one for one in found.overall if one.testable], "works" if is_causal(found) else "seems to work"
+    testable = [one for one in found.overall if one.testable]
+    works, work = ("works", "work") if is_causal(found) else ("seems to work", "seem to work")
     if not testable:
         return (
             f"The values of {quote(str(found.choices.treatment))} cannot be compared: "
             f"{listing(found.confounders, quote)} all but decide which one a row has."
         )
     if not found.found:
-        who = quote(testable[0].rule) if len(found.overall) == 1 else "Each action"
+        who = quote(testable[0].rule) if len(testable) == 1 else "Each action"
         if not any(one.significant for one in testable):
             what = quote(testable[0].rule if len(found.overall) == 1 else str(found.choices.treatment))
             return f"No segment stands out from chance, and {what} has no clear effect overall either."
-        among = " among whom it can be tested" * bool(found.blind or len(testable) < len(found.overall))
-        is_sharp = all(seen.half < abs(one.effect) for one, seen in zip(found.overall, found.detectable, strict=True))
+        among = " among whom it can be tested" * bool(found.blind)
+        is_sharp = not any(
+            seen.half > abs(one.effect) for one, seen in zip(found.overall, found.detectable, strict=True)
+        )
         doubt = ", as far as these rows can tell" * (not is_sharp)
         return f"{who} {works} about the same for everyone{among}{doubt}: no segment stands out from chance."
-    clauses = []
+    actions: dict[str, list[str]] = {}  # by what is said of them
     for action in dict.fromkeys(one.action for one in found.found):
         places: dict[str, list[str]] = {}
         for one in found.found:
             if one.action == action:
                 is_better = (one.difference.effect > 0) == (found.goal == "more")
-                places.setdefault("better" if is_better else "worse", []).append(one.rule)
-        where = ", and ".join(f"{how} where {listing(rules, quote)}" for how, rules in places.items())
-        clauses.append(f"{quote(action)} {works} {where}.")
-    return " ".join(clauses)
+                places.setdefault("better" if is_better else "worse", []).append(f"where {quote(one.rule)}")
+        said = ", and ".join(f"{how} {listing(own)}" for how, own in places.items())
+        actions.setdefault(said, []).append(action)
+    return " ".join(
+        f"{listing(names, quote)} {works if len(names) == 1 else work} {said}." for said, names in actions.items()
+    )
 
 
 def about_action(found: SegmentAnswer, at: int, quote: Quote = str) -> list[str]:
@@ -109,10 +114,11 @@ def plan(found: SegmentAnswer, quote: Quote = str) -> str:
     scale, single = scale_of(found), quote(found.single_action)
     aim = f"To {'raise' if found.goal == 'more' else 'lower'} the {phrases.measure(found)} of {quote(target(found))}"
     aim += ", net of costs" * any(found.costs.values())
-    advice = [one for one in found.advice if one.action]
-    if all(one.action == found.single_action for one in advice):
-        where = "" if len(found.advice) == 1 else " in every segment" + " that can be tested" * bool(found.blind)
-        tied = [name for name in advice[0].tied_with if all(name in one.tied_with for one in advice)]
+    if not any(one.departs_from(found.single_action) for one in found.advice):
+        advice = [one for one in found.advice if one.action == found.single_action]
+        where = " wherever it can be tested" if len(advice) < len(found.advice) else " in every segment"
+        where *= len(found.advice) > 1
+        tied = [name for name in found.costs if all(name in one.tied_with for one in advice)]
         if tied:
             return f"{aim}, {single} comes out best{where}, but cannot be told apart from {listing(tied, quote)}."
         return f"{aim}, {single} comes out best{where}."
@@ -158,8 +164,17 @@ def best_table(found: SegmentAnswer) -> pd.DataFrame:
         is_change = one.action not in (None, found.baseline)
         yield from (scale.number(one.gain[0]), scale.limits(*one.gain[1:])) if is_change else ("", "")
         yield "; ".join(level(found, name) for name in one.tied_with)
+        yield "; ".join(level(found, name) for name in one.untestable if one.action)
 
-    titles = ["segment", "rows", "best action", gain, f"{phrases.confidence(found)} interval", "about as good"]
+    titles = [
+        "segment",
+        "rows",
+        "best action",
+        gain,
+        f"{phrases.confidence(found)} interval",
+        "about as good",
+        "untestable",
+    ]
     table = pd.DataFrame([list(cells(one)) for one in found.advice], columns=titles)
     return table.loc[:, (table != "").any()]
 

@@ -62,7 +62,7 @@ class Scale:
         """A mean, or a rate. A linear adjustment can leave a rate a little outside 0 to 1."""
         if self.numeric:
             return f"{value:z,.{self.decimals}f}".replace("-", "−")
-        return f"{min(max(value, 0), 1):.{self.decimals}%}"
+        return f"{min(max(value, 0), 1):z.{self.decimals}%}"
 
 
 def widest_effect(result: Answer) -> float:

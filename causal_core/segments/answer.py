@@ -55,7 +55,12 @@ class Advice:
     effects: tuple[Effect, ...]  # of each action against the baseline
     action: str | None  # None if nothing can be compared there
     gain: tuple[float, float, float]  # over the baseline, toward the goal and net of costs; with its interval
-    tied_with: tuple[str, ...] = ()  # actions that cannot be told apart from it
+    tied_with: tuple[str, ...]  # actions that cannot be told apart from it
+    untestable: tuple[str, ...]  # actions that have nothing to be compared with there
+
+    def departs_from(self, single: str | None) -> bool:
+        """Whether it passes over that action, though that could be tested here."""
+        return self.action not in (None, single) and single not in self.untestable
 
 
 class Gain(NamedTuple):

@@ -13,6 +13,7 @@ from ..table.coding import Coding
 
 MOST_RULES, MOST_CELLS = 12, 12
 EVERYONE = "everyone"
+Parts = tuple[tuple[int, tuple[int, ...]], ...]  # of a rule: traits, and the codes that each may have
 Sides = tuple[tuple[Condition, bool], ...]  # rules, and whether each holds
 
 
@@ -22,6 +23,7 @@ class Cell:
     text: str
     rows: int
     share: float  # of the total weight
+    within: frozenset[Condition]  # the rules that hold for most of its rows
 
     def __call__(self, batch: Batch) -> np.ndarray:
         return np.all([np.ones(len(batch), bool), *(one(batch) for one in self.conditions)], axis=0)
@@ -44,7 +46,9 @@ def cut(batches: Shards, columns: Sequence[Coding], rules: Sequence[Condition], 
     for sides, inside in cells:
         conditions = _simplified(sides, columns)
         text = " & ".join(_text(one, columns) for one in conditions) or EVERYONE
-        found.append(Cell(conditions, text, round(rows[inside].sum()), mass[inside].sum() / mass.sum()))
+        size = rows[inside].sum()
+        within = (rule for bit, rule in enumerate(rules) if rows[inside & (patterns >> bit & 1 == 1)].sum() > size / 2)
+        found.append(Cell(conditions, text, round(size), mass[inside].sum() / mass.sum(), frozenset(within)))
     return found
 
 
@@ -74,7 +78,12 @@ def _simplified(sides: Sides, columns: Sequence[Coding]) -> tuple[Condition, ...
         for trait, codes in lone:
             allowed[trait] -= set(codes)
     kept = [Condition.on(trait, codes) for trait, codes in enumerate(allowed) if codes != _all_codes(columns[trait])]
-    return (*kept, *(Condition(rule, negated=True) for rule in excluded))
+    widest = [rule for rule in excluded if not any(other != rule and _implies(rule, other) for other in excluded)]
+    return (*kept, *(Condition(rule, negated=True) for rule in dict.fromkeys(widest)))
+
+
+def _implies(rule: Parts, other: Parts) -> bool:
+    return all(trait in dict(rule) and set(dict(rule)[trait]) <= set(codes) for trait, codes in other)
 
 
 def _text(condition: Condition, columns: Sequence[Coding]) -> str:

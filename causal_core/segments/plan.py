@@ -1,8 +1,8 @@
 """Which action each cell should get, and what that gains over giving everyone the same."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -28,27 +28,49 @@ class Stakes:
         """Of each action, against the baseline; NaN if it is untestable."""
         return np.array([0.0, *(self.net(one, at)[0] for at, one in enumerate(effects, 1))])
 
-    def advise(self, cell: Cell, effects: Sequence[Effect], delta: float) -> Advice:
+    def advise(self, cell: Cell, effects: Sequence[Effect], expected: Sequence[Effect], delta: float) -> Advice:
+        """The action that is `expected` to do best, unless the cell's own `effects` show that it does not."""
         values = self.values(effects)
+        untestable = tuple(action for action, value in zip(self.actions, values, strict=True) if np.isnan(value))
         if np.isnan(values[1:]).all():
-            return Advice(cell, tuple(effects), None, (math.nan,) * 3)
-        best, errors = int(np.nanargmax(values)), np.array([0.0, *(one.error for one in effects)])
-        # Two actions share the baseline's rows, so the error of their difference is somewhat less than this.
-        is_worse = values[best] - values > -ndtri(delta / 2) * np.hypot(errors, errors[best])
-        # Against the baseline, the verdict must be that of the interval which is shown.
-        for at in range(1, len(values)):
-            _, lower, upper = self.net(effects[at - 1], at)
-            if best in (0, at):
-                is_worse[at - best] = lower > 0 if best else upper < 0
-        tied = tuple(action for at, action in enumerate(self.actions) if at != best and not is_worse[at])
+            return Advice(cell, tuple(effects), None, (math.nan,) * 3, (), untestable)
+        best, leader = int(np.nanargmax(self.values(expected))), int(np.nanargmax(values))
+        best = leader if self._is_better(effects, leader, best, delta) else best
+        rivals = [at for at in np.flatnonzero(~np.isnan(values)).tolist() if at != best]
+        tied = tuple(self.actions[at] for at in rivals if not self._is_better(effects, best, at, delta))
         gain = self.net(effects[best - 1], best) if best else (0.0, 0.0, 0.0)
-        return Advice(cell, tuple(effects), self.actions[best], gain, tied)
+        return Advice(cell, tuple(effects), self.actions[best], gain, tied, untestable)
+
+    def _is_better(self, effects: Sequence[Effect], one: int, other: int, delta: float) -> bool:
+        if one == other:
+            return False
+        if 0 in (one, other):  # against the baseline, the verdict is that of the interval which is shown
+            _, lower, upper = self.net(effects[one + other - 1], one + other)
+            return lower > 0 if one else upper < 0
+        # Two actions share the baseline's rows, so the error of their difference is somewhat less than this.
+        values, error = self.values(effects), math.hypot(effects[one - 1].error, effects[other - 1].error)
+        return values[one] - values[other] > -ndtri(delta / 2) * error
 
     def best_for_all(self, advice: Sequence[Advice]) -> int | None:
         """An action counts for nothing where it is untestable."""
         if all(one.action is None for one in advice):
             return None
         return int(np.argmax(sum(one.cell.share * np.nan_to_num(self.values(one.effects)) for one in advice)))
+
+
+def pooled(effects: Sequence[Effect], kinds: Sequence[Hashable]) -> list[Effect]:
+    """One action's effect in each cell, averaged over the cells of its kind: those that its segments do not tell apart.
+
+    A small cell that was cut out for another action's sake says little about this one.
+    """
+    weights = np.array([one.testable and one.rows_with * (1 - one.rows_with / one.rows) for one in effects], float)
+    sizes = np.nan_to_num([one.effect for one in effects])
+    return [
+        replace(one, effect=np.average(sizes, weights=weights * [other == kind for other in kinds]))
+        if one.testable
+        else one
+        for one, kind in zip(effects, kinds, strict=True)
+    ]
 
 
 Compare = Callable[[int, Cell], Effect | None]  # an action against the single one, in a cell of the held-out rows

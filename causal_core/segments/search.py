@@ -29,7 +29,7 @@ from .cells import Cell, cut
 from .choices import SegmentChoices, usual_goal
 from .halves import Half
 from .modifiers import Modifier, Modifiers
-from .plan import Stakes, averaged, held_out_gain
+from .plan import Stakes, averaged, held_out_gain, pooled
 from .table import encode_with_traits
 
 POWER = 0.8
@@ -79,12 +79,12 @@ class SegmentSearch:
             with stage(f"Searching {self.language.size:,} segments"):
                 arms, found = self._against_baseline(None), self._modifiers(None)
                 blind = [arm.untestable(settings.min_support) if arm else [] for arm in arms]
-                advice = self._advice(stakes, None, [rule for own in blind for rule in own], overall)
+                advice = self._advice(stakes, None, blind, overall)
                 segments = [self._segment(arm, one) for arm, own in zip(arms, found, strict=True) if arm for one in own]
             single = stakes.best_for_all(advice)
-            varies = len({one.action for one in advice} - {None}) > 1
+            varies = single is not None and any(one.departs_from(actions[single]) for one in advice)
             with stage("Judging the plan on rows that did not choose it"):
-                gain = self._gain(stakes, single) if varies and single is not None else None
+                gain = self._gain(stakes, single, blind) if varies and single is not None else None
         return SegmentAnswer(
             settings=settings,
             choices=choices,
@@ -150,23 +150,31 @@ class SegmentSearch:
         return self._found[half]
 
     def _advice(
-        self, stakes: Stakes, half: Half | None, blind: Sequence[Term] = (), overall: Sequence[Effect] = ()
+        self, stakes: Stakes, half: Half | None, blind: Sequence[Sequence[Term]], overall: Sequence[Effect] = ()
     ) -> list[Advice]:
-        found = sorted((one for own in self._modifiers(half) for one in own), key=lambda one: -one.difference.strength)
-        rules = [*blind, *(one.rule for one in found)]
+        """`blind` holds each action's untestable segments."""
+        found, delta = self._modifiers(half), self.settings.delta
+        strongest = sorted((one for own in found for one in own), key=lambda one: -one.difference.strength)
+        rules = [*(rule for own in blind for rule in own), *(one.rule for one in strongest)]
         cells = cut(self.table.batches, self.table.actionable, [*map(self._where, rules)], self.settings.min_support)
         if overall and len(cells) == 1:
-            return [stakes.advise(cells[0], overall, self.settings.delta)]
-        tests, groups = max((self.tests[rule.rule] for rule in rules), default=1), [one.conditions for one in cells]
-        by_action = [
-            arm.within(groups, tests, self.settings.delta)
-            if arm
-            else [Effect(action, stakes.actions[0], 0, 0, tests)] * len(cells)
-            for action, arm in zip(stakes.actions[1:], self._against_baseline(half), strict=True)
+            return [stakes.advise(cells[0], overall, overall, delta)]
+        tests, effects, expected = max((self.tests[rule.rule] for rule in rules), default=1), [], []
+        for at, arm in enumerate(self._against_baseline(half)):
+            unknown = Effect(self.actions[at + 1], self.actions[0], 0, 0, tests)
+            seen = [one for one in cells if one.within.isdisjoint(map(self._where, blind[at]))]
+            known = (
+                dict(zip(seen, arm.within([one.conditions for one in seen], tests, delta), strict=True)) if arm else {}
+            )
+            effects.append([known.get(one, unknown) for one in cells])
+            own = {self._where(one.rule) for one in found[at]}
+            expected.append(pooled(effects[-1], [one.within & own for one in cells]))
+        return [
+            stakes.advise(cell, [own[at] for own in effects], [own[at] for own in expected], delta)
+            for at, cell in enumerate(cells)
         ]
-        return [stakes.advise(cell, own, self.settings.delta) for cell, *own in zip(cells, *by_action, strict=True)]
 
-    def _gain(self, stakes: Stakes, single: int) -> Gain | None:
+    def _gain(self, stakes: Stakes, single: int, blind: Sequence[Sequence[Term]]) -> Gain | None:
         """Each half finds segments and actions of its own, and the other half says what they are worth.
 
         The single action was chosen on all rows, which can only flatter it.
@@ -175,7 +183,7 @@ class SegmentSearch:
             [
                 held_out_gain(
                     stakes,
-                    self._advice(stakes, half),
+                    self._advice(stakes, half, blind),
                     single,
                     partial(self._compare, half.other, single),
                     independent=self.table.units is None,

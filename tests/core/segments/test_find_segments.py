@@ -7,6 +7,8 @@ import statsmodels.formula.api as smf
 
 from causal_core import InputError, discover, find_segments
 from causal_core.examples import hillstrom, whickham
+from causal_core.result.effects import Effect
+from causal_core.segments.plan import pooled
 from causal_core.table import sources
 from tests.modified import PLANTED, TRAITS, customers
 
@@ -188,6 +190,24 @@ def test_a_segment_that_never_gets_the_action_is_untestable():
     assert found.findings.empty
     assert found.untestable.rule.tolist() == ["region = west & urban = no"]
     assert (found.assign(table).action.isna() == barred).all()
+
+
+def test_a_cell_is_not_told_to_forgo_an_action_on_the_word_of_a_few_rows():
+    table = trial(1, 9000)
+    corner = (table.old == 1) & (table.region == "west")
+    table["y"] = np.random.default_rng(0).normal(size=9000) + (table.action == "letter") + 2 * (table.action == "call")
+    lone = table[corner & (table.action == "call")].head(2).assign(y=-5.0)
+    found = in_trial(pd.concat([table[~corner | (table.action != "call")], lone]))
+    assert found.untestable[["action", "rule"]].to_numpy().tolist() == [["action = call", "old = 1 & region = west"]]
+    assert found.best.action.tolist() == ["action = letter", "action = call"]
+    assert "action = call comes out best wherever it can be tested." in repr(found)
+
+
+def test_a_small_cell_borrows_from_those_that_no_segment_tells_it_from():
+    small, large, other = (
+        Effect("a", "b", rows, rows // 2, 1, effect=size) for rows, size in ((20, -4.0), (180, 1.0), (100, 7.0))
+    )
+    assert [one.effect for one in pooled([small, large, other], "xxy")] == pytest.approx([0.5, 0.5, 7])
 
 
 def test_rows_with_missing_or_unseen_traits():
