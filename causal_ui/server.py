@@ -75,6 +75,7 @@ def _is_open(session: str) -> bool:
 
 async def _sweep() -> None:
     """Let go of visitors who have left. Streamlit alone would hold their data until the next one leaves."""
+    patience = min(RESULTS_KEPT_SECONDS, keep_seconds() / 4)  # a session that has expired can no longer be closed
     while True:
         await asyncio.sleep(SECONDS_BETWEEN_SWEEPS)
         now = time.monotonic()
@@ -82,7 +83,7 @@ async def _sweep() -> None:
             _inputs[:] = [now]
         for session in [session for session in list(_sessions) if not _is_open(session)]:
             left = desks.desk_of(session)
-            if left is None or now - left.touched > RESULTS_KEPT_SECONDS:
+            if left is None or now - left.touched > patience:
                 if left:
                     left.release_results()
                 runtime.get_instance().close_session(session)

@@ -35,7 +35,7 @@ def test_twenty_visitors_get_their_own_results_and_leave_nothing_behind(browser,
         table.to_parquet(tmp_path / str(number) / "table.parquet")
         effects.append(effect)
     (scratch := tmp_path / "scratch").mkdir()
-    command = [sys.executable, "-m", "streamlit", "run", str(APP), "--server.disconnectedSessionTTL=6"]
+    command = [sys.executable, "-m", "streamlit", "run", str(APP), "--server.disconnectedSessionTTL=12"]
 
     with serve(command, env=os.environ | {"TMPDIR": str(scratch)}) as server:
         process = psutil.Process(server.pid)
