@@ -83,7 +83,8 @@ def test_the_tests_say_when_the_rows_are_not_independent():
 def test_following_the_graph_is_offered_where_it_would_change_the_adjustment():
     app = visit("rules", page(berkeley()))
     app.session_state["workspace"].follow_graph = berkeley().follow_graph
-    assert "no clear effect" in text(app := settled(app)) and "after adjusting for `dept`" in text(app)
+    app = settled(app)
+    assert "no clear effect" in text(app) and "after adjusting for `dept`" in text(app)
     app = settled(widget(app.toggle, "Adjust each lever for what the graph calls for").set_value(True))
     (finding,) = app.session_state["workspace"].last_result.found
     assert finding.effect.effect == pytest.approx(557 / 1835 - 1198 / 2691)  # the total effect is the crude one
