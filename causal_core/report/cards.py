@@ -153,9 +153,8 @@ def _omitted(finding: Finding, scale: Scale, quote: Quote) -> list[str]:
         for name, effect in changed.items()
     ]
     if names := [name for name in finding.omitted if name not in changed]:
-        said.append(
-            f"It cannot be told apart from {listing(names, quote)}, which {'has' if len(names) == 1 else 'have'} no role."
-        )
+        verb = "has" if len(names) == 1 else "have"
+        said.append(f"It cannot be told apart from {listing(names, quote)}, which {verb} no role.")
     return said
 
 
@@ -186,9 +185,11 @@ def untestable_levels(lever: Lever, quote: Quote = str) -> list[str]:
 
 def steps(finding: Finding) -> dict[str, Effect]:
     """How the number moves as more is held fixed."""
-    held, found = finding.held, {"Unadjusted": finding.unadjusted}
+    held = finding.held
+    if finding.sides:  # only the last of these is measured against the combination's parts
+        adjusted = {"The same, adjusted": finding.adjusted} if held.confounders else {}
+        return {"Against all other rows": finding.unadjusted, **adjusted, "Beyond its parts": finding.effect}
+    found = {"Unadjusted": finding.unadjusted}
     if held.confounders:
-        found["Adjusted"] = finding.adjusted if held.levers or finding.sides else finding.effect
-    if finding.sides:
-        return found | {"Beyond its parts": finding.effect}
+        found["Adjusted"] = finding.adjusted if held.levers else finding.effect
     return found | ({"Other levers held fixed": finding.effect} if held.levers else {})

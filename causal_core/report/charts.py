@@ -24,9 +24,8 @@ CONFIG = {
 
 
 def how_to_read(result: Answer) -> str:
-    differ = ", with no other lever held fixed, so its numbers can differ from the findings'" * (
-        result.language.size > 2
-    )
+    differ = ", with no other lever held fixed" * (len(result.language.columns) > 1)
+    differ += ", so its numbers can differ from the findings'" * (result.language.size > 2)
     return (
         f"This chart compares each rule with all other rows{differ}. "
         "A rule is significant when its interval misses the grey mark."

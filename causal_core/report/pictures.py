@@ -15,6 +15,7 @@ from .style import BLUE, GREY, ORANGE
 
 SAME_BASELINE = 0.02  # of the longest bar
 MOST_CONTROLS = 15
+TOWERING = 8  # times the next tallest bar
 STYLE = f"""
 .pictures {{ display: flex; flex-wrap: wrap; gap: 0.8rem 2.2rem; font-size: 0.85rem; line-height: 1.25; }}
 .pictures * {{ print-color-adjust: exact; -webkit-print-color-adjust: exact; }}
@@ -180,7 +181,7 @@ def _sides(result: Answer, finding: Finding) -> str:
 def _steps(result: Answer, finding: Finding) -> str:
     if len(found := steps(finding)) < 2:
         return ""
-    return _intervals(result, f"The gap for {finding.effect.rule}, {_in_units(result)}", found, "Unadjusted")
+    return _intervals(result, f"The gap for {finding.effect.rule}, {_in_units(result)}", found, next(iter(found)))
 
 
 def _curve(result: Answer, lever: Lever) -> str:
@@ -210,14 +211,20 @@ def _curve(result: Answer, lever: Lever) -> str:
 
 def _mirrored(title: str, shares: pd.DataFrame, effect: Effect, ends: Sequence[str]) -> str:
     """Two histograms back to back: the rule's rows upward, and the others downward."""
-    tallest, width = max(shares["with"].max(), shares["without"].max(), 1e-300), 100 / len(shares)
+    heights, width = shares[["with", "without"]].to_numpy(), 100 / len(shares)
+    *_, second, tallest = [0.0, *sorted(heights.max(axis=1))]
+    key = f"Upward: {effect.rule}. Downward: {effect.compared_with}."
+    if 0 < TOWERING * second < tallest:  # as the zeros of an amount spent do
+        own, other = heights[heights.max(axis=1).argmax()]
+        key += f" The tallest bars are cut short: they hold {own:.1%} and {other:.1%} of their groups."
+        tallest = 1.5 * second
     marks = [_mark("zero other", top=50)]
-    for at, (own, other) in enumerate(50 * shares[["with", "without"]].to_numpy() / tallest):
+    for at, (own, other) in enumerate(50 * (heights / tallest).clip(max=1)):
         marks.append(_mark("", left=at * width, width=0.9 * width, bottom=50, height=own))
         marks.append(_mark("other", left=at * width, width=0.9 * width, top=50, height=other))
     ticks = "".join(f"<span>{escape(end)}</span>" for end in ends)
     body = f'<div class="plot">{"".join(marks)}</div><div class="ends">{ticks}</div>'
-    return _figure(title, body, f"Upward: {effect.rule}. Downward: {effect.compared_with}.")
+    return _figure(title, body, key)
 
 
 def _spread(result: Answer, shares: pd.DataFrame | None, effect: Effect) -> str:

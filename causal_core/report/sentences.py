@@ -29,6 +29,8 @@ def headline(result: Answer, quote: Quote = str) -> str:
     if result.target.coding.ordered and not result.target.numeric:
         cuts = listing(result.target.coding.labels)
         said.append(f"{quote(str(result.settings.target))} is split at {cuts}.")
+    if result.units and len(result.found) != 1 and not has_too_few_units(result):
+        said.append(f"The rows come from {phrases.units(result, quote)}.")
     if unexplained := count_unexplained(result):
         total = plural(count_significant(result, adjusted=result.adjusted), "significant rule")
         said.append(f"Of {total}, {unexplained:,} {'stays' if unexplained == 1 else 'stay'} unexplained.")
@@ -147,7 +149,8 @@ def why_nothing(result: Answer, quote: Quote = str) -> list[str]:
     tries = ["the automatic family"] * (result.family_name not in ("exact", "robust") or is_split)
     tries += ["shorter rules"] * bool(result.language.lengths.max() > 1)
     tries += ["fewer actionable columns"] * (len(result.language.columns) > 1)
-    advice = f"To see smaller effects, try {', '.join([*tries, 'a larger error rate'])} or more rows."
+    more = "units" if result.units else "rows"
+    advice = f"To see smaller effects, try {', '.join([*tries, 'a larger error rate'])} or more {more}."
     return [*_before_adjusting(result, quote), _detectable(result, effects), advice]
 
 

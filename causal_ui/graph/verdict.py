@@ -28,7 +28,7 @@ class GraphVerdict:
     @property
     def mended(self) -> list[Hashable]:
         """The levers that the confounders do not suit, but that the graph gives a valid set of their own."""
-        return [name for name in self.check.invalid_for if self.controls[name].valid]
+        return [name for name in self.check.invalid_for if not self.controls[name].confounded]
 
     @property
     def remedy(self) -> list[str]:

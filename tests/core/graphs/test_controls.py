@@ -71,12 +71,14 @@ def test_agrees_with_brute_force_on_random_graphs():
 def test_each_lever_gets_its_own_set(text, chosen, for_x, for_w):
     found = controls_for(text, ["W", "X", "Y", "Z"], "Y", ["X", "W"], list(chosen))
     for lever, (confounders, levers, valid) in {"X": for_x, "W": for_w}.items():
-        assert found[lever] == GraphControls(tuple(confounders), tuple(levers), valid, found[lever].unmeasured)
+        own = found[lever]
+        assert (own.confounders, own.levers, own.valid) == (tuple(confounders), tuple(levers), valid)
+        assert own.confounded == ("U ->" in text or (lever == "W" and "W <-> Y" in text))
 
 
 def test_a_latent_column_is_never_brought_in():
     found = controls_for("dag { Z [latent] Z -> {X Y} X -> Y }", ["X", "Y", "Z"], "Y", ["X"])
-    assert found == {"X": GraphControls((), (), False, ("Z",))}
+    assert found == {"X": GraphControls((), (), False, ("Z",), confounded=True)}
 
 
 def test_text_names_columns_that_are_numbers():

@@ -150,6 +150,7 @@ def test_extreme_rows_are_mentioned_only_where_they_carry_a_finding(wages):
     x = np.arange(4000) % 2
     table = pd.DataFrame({"x": x, "y": rng.normal(0, 1, 4000) + 100 * (np.arange(4000) % 100 == 1)})
     assert "without those 40 rows" in str(discover(table, "y"))
+    assert "The tallest bars are cut short" in discover(table.assign(y=table.y.clip(lower=2)), "y").to_html()
     assert "Extreme" not in str(discover(wages, "pay", ["trained"]))
 
 
