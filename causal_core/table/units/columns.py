@@ -73,8 +73,14 @@ def _repeats(groups: Groups) -> bool:
         groups.count >= FEW
         and len(groups.lines) >= 0.8 * len(groups.sample)
         and groups.mean_size >= (1.1 if groups.is_named else 1.5)
-        and groups.sizes.max() <= (0.6 if groups.is_named else 0.4) * len(groups.lines)
+        and not _has_dominant_value(groups)
     )
+
+
+def _has_dominant_value(groups: Groups) -> bool:
+    """Such as a code for "none". One unit can be as large, but then its name or its traits give it away."""
+    share = groups.sizes.max() / len(groups.lines)
+    return share > 0.75 or (share > 0.4 and not (groups.is_named or any(map(groups.is_scattered, groups.constant))))
 
 
 def _names_units(groups: Groups) -> bool:

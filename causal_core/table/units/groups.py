@@ -89,6 +89,8 @@ class Groups:
 
     def is_scattered(self, trait: Hashable) -> bool:
         """Whether a constant trait jumps about from group to group, as one that is derived from a number does not."""
+        if self.count - pd.Series(self.sample.keys(trait)[self.first_lines]).value_counts().max() < 3:
+            return False  # it only marks a special value or two
         if not self.is_number:
             return not self.is_renamed(trait) or kind_of(self.sample.columns[trait]) != "name"
         if kind_of(self.sample.columns[trait]) == "name" and self.is_renamed(trait):

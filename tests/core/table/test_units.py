@@ -51,6 +51,13 @@ def test_a_few_large_units_are_taken_if_named_so_or_if_their_numbers_would_make_
     assert codebook(table, actionable=actionable).units == Units(name, 60)
 
 
+def test_units_are_found_though_one_holds_half_the_rows():
+    table = clustered(0, 25, 1000, spread=0.3)
+    first = table[table.g == 0]
+    large = first.sample(1000, replace=True, random_state=0).assign(y=np.random.default_rng(0).normal(size=1000))
+    assert codebook(pd.concat([table, large])).units == Units("g", 25)
+
+
 def test_a_panel_that_is_sorted_by_its_lever_and_target_is_found():
     table = panel(0, 300, 4, 1)
     table = table.assign(g=table.groupby("g").y.transform("mean").add(100 * table.x0.astype(int)).rank(method="dense"))
@@ -72,6 +79,7 @@ def test_measures_are_not_units(seed):
             "x_loyal": random.random(rows) < tenure / 72,
         }
     )
+    table = table.assign(days=np.minimum(random.integers(1, 70, rows), 30), x_alive=lambda own: own.days == 30)
     table["y"] = np.sin(age / 8) + (tenure > 24) + table.school / 3 + table.slot / 50 + random.normal(size=rows)
     assert codebook(table).units is None
     assert codebook(table, actionable=None).units is None
