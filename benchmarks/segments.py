@@ -14,7 +14,7 @@ from scipy.special import expit
 from benchmarks.workloads import python_with
 from causal_core import discover, find_segments
 
-ROWS, RUNS, RUNS_OF_ECONML = 5000, 200, 5
+ROWS, RUNS, RUNS_OF_ECONML = 5000, 100, 5
 TRAITS = ["tenure", "balance", "score", "rating", "plan", "online", "married", "city"]
 OUTCOMES = ("log-normal", "mostly zeros", "yes/no", "in 250 units")
 USUAL_EFFECT = {"yes/no": 0.03}

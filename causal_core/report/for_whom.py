@@ -126,7 +126,8 @@ def plan(found: SegmentAnswer, quote: Quote = str) -> str:
     if found.gain is None:
         return f"{start} Whether acting by segment gains more cannot be told: half the rows are too few to plan on."
     is_nil = abs(found.gain.gain) * scale.factor < 0.5 * 10.0**-scale.decimals
-    size = f"{'about 0' if is_nil else scale.gap(found.gain.gain)} on average {_interval(found, scale.limits(*found.gain[1:]))}"
+    size = "about 0" if is_nil else scale.gap(found.gain.gain)
+    size += f" on average {_interval(found, scale.limits(found.gain.lower, found.gain.upper))}"
     verdict = "gains more:" if found.gain.lower > 0 else "shows no clear gain over that:"
     return f"{start} Acting by segment {verdict} {size}, judged on rows that did not choose the segments."
 
