@@ -14,6 +14,7 @@ from .terms import Condition, Term
 
 FEW_LEVERS = 12  # up to here, all the others are held fixed, whether they matter or not
 RELATED, RELATED_WITH_GAPS, MATTERS = 0.001, 0.01, 0.05  # p-values
+CLOSELY = 0.1  # the squared correlation from which a lever can hide its own effect behind another's
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Holding:
         levers = [
             term
             for at, term in enumerate(vocabulary.levers)
-            if at in required or (at in allowed and (everything or term in causes or self._related(own, term, RELATED)))
+            if at in required or (at in allowed and (everything or term in causes or self._could_bias(own, term)))
         ]
         reach = {*allowed, *required, *(own if len(own) > 1 else ())}
         rules = [
@@ -92,10 +93,17 @@ class Holding:
         }
         return {at for at, name in others.items() if name in called_for}, allowed
 
-    def _related(self, own: Sequence[int], other: Term, level: float) -> bool:
+    def _related(self, own: Sequence[int], other: Term, level: float, least: float = 0) -> bool:
         fits, levers = self.selection.fits, self.study.vocabulary.levers
         known = [levers[lever] for lever in own if levers[lever] in fits.degrees]
-        return other in fits.degrees and any(fits.link(term, other) < level for term in known)
+        return other in fits.degrees and any(
+            fits.link(one, other) < level and fits.shared(one, other) > least for one in known
+        )
+
+    def _could_bias(self, own: Sequence[int], other: Term) -> bool:
+        return self._related(own, other, RELATED, CLOSELY) or (
+            self._related(own, other, RELATED) and self.matters(other)
+        )
 
     def _confounds(self, own: Sequence[int], other: Term) -> bool:
         """Whether the rows that lack another lever would bring its effect into the comparison."""

@@ -12,18 +12,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
+from scipy.linalg import lapack
 
 from ..adjustment.controls import Controls
 from ..runtime.shards import Shards
 from ..runtime.threads import CORES, in_parallel, single_threaded_blas, slices
 from ..table.batch import Batch, Response
 
-LINES_AT_ONCE = 16_384
+LINES_FOR_A_THREAD, LINES_AT_ONCE = 4_000, 16_384
 SUMS_AT_ONCE = 64  # in one pass over the table
 MOST_STEPS = 40
 # A Newton step ends the fit if it lowers the deviance by less than this, or moves the score by less, in mean square.
 SETTLED, SLIGHT = 0.05, 0.001
 LARGEST_SCORE = 30.0
+ROUNDING = 1e-10
 
 
 class Lines:
@@ -41,7 +43,7 @@ def add_up(batches: Shards, sums: Sequence[Callable[[Lines], Any]]) -> list[Any]
 
 
 def _over_batch(sums: Sequence[Callable[[Lines], Any]], batch: Batch) -> tuple[Any, ...]:
-    parts = slices(len(batch), LINES_AT_ONCE)
+    parts = slices(len(batch), min(max(len(batch) // CORES + 1, LINES_FOR_A_THREAD), LINES_AT_ONCE))
 
     def share(first: int) -> tuple[Any, ...]:
         own = (Lines(batch.take(part)) for part in parts[first::CORES])
@@ -110,8 +112,14 @@ class Projection:
 def whitener(products: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """A matrix that turns the variables into orthonormal ones. Beside their raw `squares`, tiny parts are rounding."""
     scale = 1 / np.sqrt(np.where(squares > 0, squares, np.inf))
-    values, vectors = np.linalg.eigh(products * scale * scale[:, None])
-    return (vectors[:, values > 1e-11] / np.sqrt(values[values > 1e-11])).T * scale
+    scaled = products * scale * scale[:, None]
+    if not np.diag(scaled).max(initial=0) > ROUNDING:
+        return np.empty((0, len(scale)))
+    # Cholesky's method with pivots stops at the variables that repeat the others.
+    factor, order, rank, _ = lapack.dpstrf(scaled, tol=ROUNDING, lower=True)
+    found = np.zeros((rank, len(scale)))
+    found[:, order[:rank] - 1] = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+    return found * scale
 
 
 class Link(NamedTuple):

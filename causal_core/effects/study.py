@@ -23,11 +23,10 @@ from .levels import Contrast
 from .merging import Merger
 from .omitted import omitted
 from .portrait import Control, Tallies, blame, portrait, tally
-from .regression import IDENTITY, LOG, LOGIT, Fitted, Lines, ModelFrame, Regression, add_up, fit_all
+from .regression import IDENTITY, LOG, LOGIT, ROUNDING, Fitted, Lines, ModelFrame, Regression, add_up, fit_all
 from .selector import Selector
 from .terms import Condition, Term, Vocabulary
 
-ROUNDING = 1e-10
 Names = tuple[Hashable, ...]
 
 
