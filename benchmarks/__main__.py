@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 SPEED = ["speed", "shapes", "confounders", "waits", "browser", "streaming"]
-OTHERS = ["error_rates", "robust", "segments", "thesis", "structure", "reading"]
+OTHERS = ["findings", "error_rates", "robust", "segments", "thesis", "structure", "reading"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
