@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import IO, Any
 
 from ..discovery import Result, run
+from ..errors import Caution, InputError
 from ..learn import command as experiments
 from ..reading import Stream, open_stream
 from ..report import export, for_whom, for_whom_html, report, sentences, tables
@@ -27,19 +28,23 @@ from .terminal import harmless, progress_bar
 def _analyze(arguments: Namespace) -> None:
     """Saved settings may ask for segments too. A CSV file has no place for them."""
     request = Request.of(vars(arguments))
-    form, choices, wanted = request.format, request.choices, request.saved.segments if request.saved else None
+    choices, wanted = request.choices, request.saved.segments if request.saved else None
     with progress_bar():
         stream = _open(request)
         settings = Settings.for_columns(stream.columns, **choices)
         codebook = make_codebook(stream, settings, default_levers="actionable" not in choices)
         result = run(codebook, codebook.settings)
-        found = _find(stream, result.settings, wanted) if wanted and form != "csv" else None
+        try:
+            found = _find(stream, result.settings, wanted) if wanted and request.format != "csv" else None
+        except InputError as error:  # the flags may have changed the roles, and the rules are still wanted
+            found = None
+            result.notes.append(Caution(f"The saved segments were left out. {error}"))
     _deliver(request, request.analysis(result.settings, wanted), result, found)
 
 
 def _segments(arguments: Namespace) -> None:
     request = Request.of(vars(arguments))
-    _, wanted = request.format, request.segments
+    wanted = request.segments
     choices: dict[str, Any] = {"actionable": (wanted.treatment,)} | request.choices
     settings = Settings(**choices)
     with progress_bar():

@@ -17,19 +17,15 @@ from .flags import FORMATS
 class Request:
     given: dict[str, Any]
     saved: Analysis | None
+    format: str
 
     @staticmethod
     def of(given: dict[str, Any]) -> "Request":
-        return Request(given, Analysis.from_json(_read(given["settings"])) if "settings" in given else None)
-
-    @property
-    def format(self) -> str:
-        output = self.given.get("output")
-        ending = output.suffix[1:].lower() if output else ""
-        form = self.given.get("format", ending if ending in FORMATS else "table")
-        if form == "xlsx" and not output:
+        ending = given["output"].suffix[1:].lower() if "output" in given else ""
+        form = given.get("format", ending if ending in FORMATS else "table")
+        if form == "xlsx" and "output" not in given:
             raise InputError("An Excel workbook needs a file. Add --output FILE.")
-        return form
+        return Request(given, Analysis.from_json(_read(given["settings"])) if "settings" in given else None, form)
 
     @property
     def choices(self) -> dict[str, Any]:

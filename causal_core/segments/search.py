@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..limits import MAX_ACTIONS, refuse_above
 from ..result.effects import Effect
 from ..rules.language import Language
-from ..runtime.progress import stage
+from ..runtime.progress import each, stage
 from ..runtime.threads import single_threaded_blas
 from ..settings import Settings
 from ..table.coding import matching
@@ -77,7 +77,7 @@ class SegmentSearch:
                 questions = [Question(one, self.study.confounders) for one in self.levels.against_baseline()]
                 overall = self.study.effects(questions, [self.levels.tests] * len(questions), settings.delta)
             with stage(f"Searching {self.language.size:,} segments"):
-                arms, found = self._against_baseline(None), self._modifiers(None)
+                found, arms = self._modifiers(None), self._against_baseline(None)
                 blind = [arm.untestable(settings.min_support) if arm else [] for arm in arms]
                 advice = self._advice(stakes, None, blind, overall)
                 segments = [self._segment(arm, one) for arm, own in zip(arms, found, strict=True) if arm for one in own]
@@ -145,8 +145,12 @@ class SegmentSearch:
     def _modifiers(self, half: Half | None) -> list[list[Modifier]]:
         if half not in self._found:
             delta = max(DELTA_OF_A_HALF if half else 0, self.settings.delta)
-            arms = self._against_baseline(half)
-            self._found[half] = [arm.find(self.tests, delta, self.settings.min_support) if arm else [] for arm in arms]
+
+            def find(action: int) -> list[Modifier]:
+                arm = self._arm(action, 0, half)
+                return arm.find(self.tests, delta, self.settings.min_support) if arm else []
+
+            self._found[half] = list(each(find, range(1, len(self.codes)), len(self.codes) - 1))
         return self._found[half]
 
     def _advice(
@@ -179,18 +183,12 @@ class SegmentSearch:
 
         The single action was chosen on all rows, which can only flatter it.
         """
-        return averaged(
-            [
-                held_out_gain(
-                    stakes,
-                    self._advice(stakes, half, blind),
-                    single,
-                    partial(self._compare, half.other, single),
-                    independent=self.table.units is None,
-                )
-                for half in (Half(self.settings.seed, first) for first in (True, False))
-            ]
-        )
+
+        def judged(half: Half) -> np.ndarray:
+            advice, compare = self._advice(stakes, half, blind), partial(self._compare, half.other, single)
+            return held_out_gain(stakes, advice, single, compare, independent=self.table.units is None)
+
+        return averaged(list(each(judged, [Half(self.settings.seed, first) for first in (True, False)], 2)))
 
     def _compare(self, half: Half, instead_of: int, action: int, cell: Cell) -> Effect | None:
         arm = self._arm(max(action, instead_of), min(action, instead_of), half)

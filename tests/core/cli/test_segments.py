@@ -60,6 +60,7 @@ def test_settings_snippet_and_command_reproduce_segments_with_the_other_levers_h
         assert [row["gain"] for row in printed.get("segments", printed)["best"]] == pytest.approx(expected)
     run("analyze", *saved, "--output", "report.html")
     assert "<h2>For whom</h2>" in Path("report.html").read_text(encoding="utf-8")
+    assert "segments were left out. 'region' is the target" in run("analyze", *saved, "--target", "region")[1]
 
 
 @pytest.mark.parametrize(
