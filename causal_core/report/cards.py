@@ -155,7 +155,7 @@ def _omitted(finding: Finding, scale: Scale, quote: Quote) -> list[str]:
     if names := [name for name in finding.omitted if name not in changed]:
         verb = "has" if len(names) == 1 else "have"
         said.append(f"It cannot be told apart from {listing(names, quote)}, which {verb} no role.")
-    return said
+    return said + ["Adjust only for what came first, never for a consequence."] * bool(said)
 
 
 def curve(result: Answer, card: Card) -> list[str]:

@@ -65,3 +65,10 @@ def change(result: Subject, difference: float, value: Any, quote: Quote, *, caus
     if causal:
         return f"{'raises' if difference > 0 else 'lowers'} the {what} by"
     return f"goes with a {'higher' if difference > 0 else 'lower'} {what}, by"
+
+
+def level(rule: str, name: object) -> str:
+    """A level without its lever's name: "web", or "25 to 60"."""
+    if rule.startswith(f"{name} > ") and f" & {name} <= " in rule:
+        return rule.removeprefix(f"{name} > ").replace(f" & {name} <= ", " to ")
+    return rule.removeprefix(f"{name} = ") if rule.startswith(f"{name} = ") else rule.removeprefix(f"{name} ")

@@ -97,13 +97,6 @@ def _stretch(kinds: str, place: Place, start: float, end: float) -> str:
     return _mark(kinds, left=place(min(start, end)), width=abs(place(end) - place(start)))
 
 
-def _level(rule: str, name: object) -> str:
-    """A level without its lever's name: "web", or "25 to 60"."""
-    if rule.startswith(f"{name} > ") and f" & {name} <= " in rule:
-        return rule.removeprefix(f"{name} > ").replace(f" & {name} <= ", " to ")
-    return rule.removeprefix(f"{name} = ") if rule.startswith(f"{name} = ") else rule.removeprefix(f"{name} ")
-
-
 def _bars(result: Answer, finding: Finding, effects: Sequence[Effect]) -> str:
     """Each level is compared on rows of its own, so the baseline gets one bar only where those rows agree."""
     shown, name = [one for one in effects if not is_blank(one)], finding.levers[0]
@@ -113,7 +106,7 @@ def _bars(result: Answer, finding: Finding, effects: Sequence[Effect]) -> str:
     is_shared = max(baselines) - min(baselines) <= 100 * SAME_BASELINE
 
     def named(rule: str) -> str:
-        return _level(rule, name) if len(finding.levers) == 1 and len(effects) > 1 else rule
+        return phrases.level(rule, name) if len(finding.levers) == 1 and len(effects) > 1 else rule
 
     lines = []
     if is_shared:
@@ -169,7 +162,7 @@ def _in_units(result: Subject) -> str:
 
 
 def _against_baseline(result: Answer, lever: Lever) -> str:
-    effects = {_level(one.rule, lever.name): one for one in lever.effects}
+    effects = {phrases.level(one.rule, lever.name): one for one in lever.effects}
     return _intervals(result, f"Each level against {lever.baseline}, {_in_units(result)}", effects)
 
 
@@ -201,7 +194,7 @@ def _curve(result: Answer, lever: Lever) -> str:
             marks.append(_mark(f"whisker{unsure}", left=left, top=top, height=place(-one.lower) - top))
             marks.append(_mark(f"dot{unsure}", left=left, top=place(-one.effect)))
             text = f"<br><b>{scale.number(one.effect)}</b>"
-        ticks.append(f"<span>{escape(_level(level, lever.name))}{text}</span>")
+        ticks.append(f"<span>{escape(phrases.level(level, lever.name))}{text}</span>")
     edges = [f"{x:.2f}% calc({y:.2f}% {sign} 1px)" for sign, way in (("-", 1), ("+", -1)) for x, y in points[::way]]
     line = f'<i class="curve" style="clip-path:polygon({",".join(edges)})"></i>'
     body = f'<div class="plot">{line}{"".join(marks)}</div><div class="ticks">{"".join(ticks)}</div>'

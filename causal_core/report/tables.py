@@ -6,7 +6,7 @@ import pandas as pd
 from ..result.answer import Answer, Subject
 from ..table.values import label
 from .cards import is_blank
-from .phrases import confidence
+from .phrases import confidence, level
 from .scale import Scale
 from .style import shortened
 
@@ -48,11 +48,15 @@ def gap_title(result: Subject) -> str:
 def effects_table(result: Answer) -> pd.DataFrame:
     """Each level of each lever against its baseline, as text."""
     own = "mean" if result.target.numeric else "rate"
-    titles = [own, f"baseline's {own}", gap_title(result), f"{confidence(result)} interval"]
+    titles = [own, "against", gap_title(result), f"{confidence(result)} interval"]
     lines = []
     for lever in result.levers:
         for one in lever.effects:
-            line = {"level": one.rule, "baseline": one.compared_with}
+            line = {
+                "lever": shortened(str(lever.name), [lever.name]),
+                "level": level(one.rule, lever.name),
+                "baseline": level(one.compared_with, lever.name),
+            }
             line |= {"target value": label(lever.target_value)} if len(result.target.outcomes) > 1 else {}
             scale, numbers, verdict = Scale.of(result, one.error), [""] * len(titles), "cannot be compared"
             if not is_blank(one):

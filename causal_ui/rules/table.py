@@ -12,7 +12,18 @@ from causal_core.report.tables import rules_table
 from .detail import open_rule
 
 RULES_PER_PAGE = 10
-_WORDS = ("rule", "level", "baseline", "target value", "adjusted", "verdict", "explained by", "method", "guarantee")
+_WORDS = (
+    "rule",
+    "lever",
+    "level",
+    "baseline",
+    "target value",
+    "adjusted",
+    "verdict",
+    "explained by",
+    "method",
+    "guarantee",
+)
 _HELP = {
     "with no link": "The statistic that is expected if the rule makes no difference",
     "adjusted p": "The p-value times the number of tests that share δ",
