@@ -1,9 +1,11 @@
 """How often the findings name exactly the causes, and how often their intervals cover the truth."""
 
+import re
+
 import pandas as pd
 
+from benchmarks.workloads import overlapping_causes
 from causal_core import discover
-from causal_core.examples import planted
 from tests.causes import named, with_known_causes, with_masking
 
 FIRST_SEED = 10_000  # the tests use the low ones
@@ -36,10 +38,16 @@ def coverage(runs):
     return pd.DataFrame(outcomes).mean()
 
 
-def shop(runs):
-    tables = (planted(seed=seed) for seed in range(FIRST_SEED, FIRST_SEED + runs))
-    truth = {"coupon = yes", "channel = app & express = yes"}
-    return sum(set(discover(one.frame, **one.choices).findings.rule) == truth for one in tables) / runs
+def tangles(runs):
+    """Tables with 2 to 8 planted rules of up to three conditions, which share their correlated columns."""
+    outcomes = []
+    for seed in range(FIRST_SEED, FIRST_SEED + runs):
+        table, options, rules = overlapping_causes(seed)
+        truth = {frozenset(re.findall("c[0-9]+", rule)) for rule in rules}
+        found = set(map(frozenset, named(discover(table, **options))))
+        idle = frozenset().union(*found) - frozenset().union(*truth)
+        outcomes.append({"rules found by their columns": len(truth & found) / len(truth), "an idle column": bool(idle)})
+    return pd.DataFrame(outcomes).mean()
 
 
 def main():
@@ -50,4 +58,4 @@ def main():
     }
     print(pd.DataFrame(rates).T.to_string(float_format="{:.0%}".format))
     print(coverage(5 * RUNS).to_string(float_format="{:.1%}".format))
-    print(f"The shop's two planted rules and nothing else: {shop(RUNS):.0%}")
+    print(tangles(RUNS).to_string(float_format="{:.0%}".format))

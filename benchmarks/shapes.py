@@ -29,7 +29,7 @@ def measure(shape):
     options, found = roles(table, "strata" in shape, 2 if shape.get("columns") == 100 else 3), {}
     for family in ("exact", "ratio", "four", "effect")[: 2 if len(table) > 100_000 else 4]:
         start = time.perf_counter()
-        rules = search(table, **options, family=family).search.language.size
+        rules = search(table, **options, family=family).language.size
         found[f"{family}, s"] = time.perf_counter() - start
     dense = dense_product_seconds(min(len(table), 100_000), rules, slice_of=500) * max(len(table) / 100_000, 1)
     return {"rules": rules, **found, "Λ·A / ratio": np.round(dense / found["ratio, s"])}

@@ -1,4 +1,4 @@
-"""The speed targets on the reference workload: 100,000 rows, 20 columns of 4 levels, 76,080 rules."""
+"""Speed and memory on the reference workload: 100,000 rows, 20 columns of 4 levels, 76,080 rules."""
 
 import subprocess
 import tempfile
@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.workloads import in_fresh_process, in_full, peak_megabytes, python_with, search, seconds, side_by_side
+from benchmarks.workloads import (
+    in_fresh_process,
+    in_full,
+    peak_megabytes,
+    python_with,
+    rules_alone,
+    search,
+    seconds,
+    side_by_side,
+)
 from causal_core import discover
 from tests.workloads import roles, workload
 
@@ -44,45 +53,36 @@ def beyond_the_table(table, **options):
 def ratios(effects):
     table, large = workload(effects=effects), workload(rows=1_000_000, effects=effects)
 
-    def whole_call(data=table, adjusted=False, **options):
-        return lambda: search(data, **roles(data, adjusted), **options)
+    def call(function, data=table, adjusted=False, **options):
+        return lambda: function(data, **roles(data, adjusted), **options)
 
-    calls = {family: whole_call(family=family) for family in ("exact", "ratio", "four", "effect")}
-    calls |= {"strata": whole_call(adjusted=True), "large": whole_call(large)}
-    took = side_by_side(calls | {"large ratio": whole_call(large, family="ratio")}, 9)
-    exact, ratio, tuned = took["exact"], took["ratio"], discover(table, **roles(table), family="ratio")
-    turns = {
-        "δ": ("delta", np.linspace(0.01, 0.1, 6)),
-        "support": ("min_support", np.linspace(0.012, 0.017, 6)),
-        "bound": ("bound", ["variance"] * 6),
+    calls = {family: call(rules_alone, family=family) for family in ("exact", "ratio", "four", "effect")}
+    calls |= {"strata": call(rules_alone, adjusted=True), "whole": call(search), "large": call(search, large)}
+    took, peer = side_by_side(calls, 5), pysubgroup_seconds(table)
+    tuned, deltas = discover(table, **roles(table)), iter(np.linspace(0.01, 0.1, 6))
+    return {
+        "All rules, seconds": took["exact"],
+        "  times faster than pysubgroup": peer / took["exact"],
+        "  with 50 strata, seconds": took["strata"],
+        "The whole answer, seconds": took["whole"],
+        "  times faster than pysubgroup ": peer / took["whole"],
+        "  on ten times the rows: times slower": took["large"] / took["whole"],
+        "  at another δ, seconds": seconds(lambda: in_full(tuned.retune(delta=next(deltas)))),
+        "All rules under F_R, seconds": took["ratio"],
+        "  times faster than Λ·A": dense_product_seconds(len(table), RULES) / took["ratio"],
+        "  F_4: times slower": took["four"] / took["ratio"],
+        "  F_e: times slower": took["effect"] / took["ratio"],
     }
-    found = {
-        "Exact, seconds": exact,
-        "F_R, seconds": ratio,
-        "Exact: times faster than pysubgroup (≥ 10)": pysubgroup_seconds(table) / exact,
-        "50 strata: times slower (≤ 3)": took["strata"] / exact,
-        "F_R: times faster than Λ·A (≥ 100)": dense_product_seconds(len(table), RULES) / ratio,
-        "F_4: times slower than F_R (≤ 4)": took["four"] / ratio,
-        "F_e: times slower than F_R (≤ 4)": took["effect"] / ratio,
-    }
-    for title, (knob, values) in turns.items():
-        turned = ({knob: value} for value in values)
-        found[f"retune {title}: times faster than F_R (≥ 10)"] = ratio / seconds(
-            lambda turned=turned: in_full(tuned.retune(**next(turned)))
-        )
-    found["Ten times the rows, exact: times slower (≤ 11)"] = took["large"] / exact
-    found["Ten times the rows, F_R: times slower (≤ 11)"] = took["large ratio"] / ratio
-    return found
 
 
 def main():
     table = pd.DataFrame({"two real rules": ratios(True), "pure noise": ratios(False)})
     print(table.to_string(float_format="{:.3g}".format))
-    print("\nPeak memory of the whole process, MB (< 500)")
+    print("\nPeak memory of the whole process, MB")
     for options in ({}, {"confounders": ["z"]}, {"family": "ratio"}, {"family": "four"}, {"family": "effect"}):
         print(f"  {options or 'exact'}: {in_fresh_process(process_peak, options):.0f}")
     print("Memory allocated beyond the table, MB (exact, F_R)")
-    for rows in (100_000, 500_000, 2_000_000, 5_000_000, 20_000_000):
+    for rows in (100_000, 1_000_000, 10_000_000):
         table = workload(rows)
         print(
             f"  {rows:>10,} rows: {beyond_the_table(table):.0f}, "

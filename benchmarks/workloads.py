@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core import discover
+from causal_core.discovery import rules_only
 from tests.workloads import roles
 
 
@@ -43,12 +44,16 @@ def overlapping_causes(seed):
 
 def in_full(result):
     """A result lists its tables on first use, and a fair timing includes them."""
-    assert len(result.rules) >= len(result.findings)
+    assert len(result.rules) + len(result.effects) >= len(result.findings)
     return result
 
 
 def search(table, **options):
     return in_full(discover(table, **options))
+
+
+def rules_alone(table, **options):
+    return in_full(rules_only(table, **options))
 
 
 def side_by_side(works, repeats):
