@@ -113,8 +113,8 @@ class Settings:
         as_tuple("cluster", [self.cluster])
         if self.cluster is True:
             raise InputError("cluster must be a column's name, None to look for one, or False for independent rows.")
-        if self.cluster is not False and (role := seen.get(self.cluster)) in ("the target", *self._bookkeeping):
-            raise InputError(f"Column {self.cluster!r} is both {role} and the cluster. Give each column one role.")
+        if self.cluster is not False and (other := seen.get(self.cluster, "")) in ("the target", *self._bookkeeping):
+            raise InputError(f"Column {self.cluster!r} is both {other} and the cluster. Give each column one role.")
         if self.target_value is not None:
             as_tuple("target_value", [self.target_value])
         for name, level in self.baseline.items():
@@ -144,10 +144,10 @@ class Settings:
             raise InputError(f"min_support must be a share from 0 to 0.5; it is {self.min_support!r}.")
         if self.family == "effect" and self.min_support == 0:
             raise InputError("F_e needs a minimum support (min_support) above 0. Raise it, or choose another family.")
-        for role, name in (("cluster", self.cluster), ("weights", self.weights)):
-            if name is not None and name is not False and self.family not in ("auto", "robust"):
+        for role, column in (("cluster", self.cluster), ("weights", self.weights)):
+            if column is not None and column is not False and self.family not in ("auto", "robust"):
                 raise InputError(
-                    f"The {self.family} family needs independent, unweighted rows, so it cannot use {role}={name!r}. "
+                    f"The {self.family} family needs independent, unweighted rows, so it cannot use {role}={column!r}. "
                     f"Choose the robust family, or leave out the {role}."
                 )
         require_whole(

@@ -25,6 +25,10 @@ class Holding:
     hold_others: bool
     graph: Mapping[Hashable, GraphControls]  # by lever; empty with no graph
 
+    @property
+    def rules(self) -> list[Term]:
+        return sorted(term for term in self.chosen if term.is_rule)
+
     def question(self, contrast: Contrast, own_terms: Iterable[Term] = ()) -> Question:
         """`own_terms` are made of the contrast's own levers, and are held fixed too."""
         vocabulary, own = self.study.vocabulary, [lever for lever, _ in contrast.group.codes]

@@ -37,13 +37,19 @@ def omitted(
     if not fits.degrees[lever]:
         return {}
     before, found = fits.slopes([lever])[lever][0], {}
+    if abs(before - estimate.effect) > abs(estimate.effect) / 2:  # those lines are not like the rest
+        return {}
     for name, column in columns.items():
         both = frozenset([lever, column])
         gain, after = fits.residual([lever]) - fits.residual(both), fits.slopes(both)[lever][0]
         related = chdtrc(fits.degrees[column], gain / fits.variance(both)), fits.link(lever, column)
         is_copy = gain > COPY * fits.total
-        if all(p < RELATED for p in related) and not is_copy and abs(after - before) > A_GOOD_DEAL * abs(before):
-            found[name] = float(estimate.effect * after / before) if fits.shared(lever, column) < DECIDES else math.nan
+        if (
+            all(p < RELATED for p in related)
+            and not is_copy
+            and abs(after - before) > A_GOOD_DEAL * abs(estimate.effect)
+        ):
+            found[name] = float(estimate.effect + after - before) if fits.shared(lever, column) < DECIDES else math.nan
     return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(abs(item[1] - estimate.effect), nan=np.inf))[:3])
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..adjustment.choose import Adjustment, adjust
 from ..effects.explanation import explain
-from ..effects.findings import Inquiry
+from ..effects.findings import conclude
+from ..effects.inquiry import Inquiry
 from ..effects.study import Names, Study
 from ..effects.terms import Term, Vocabulary
 from ..families import FAMILIES
@@ -93,10 +94,10 @@ class Search:
         with single_threaded_blas():
             for outcome, study in work.studies.items():
                 confirmed = _significant(deciding[study.value]) if has_a_say else None
-                own, concluded = Inquiry(study, settings, self.graph, reported, work.screen.tests, confirmed).conclude()
+                own, concluded = conclude(Inquiry(study, settings, work.screen.tests), reported, self.graph, confirmed)
                 levers += own
-                found += [(finding, term, outcome) for term, finding in concluded]
-            found.sort(key=lambda entry: -round(entry[0].effect.strength, 6))
+                found += [(finding, term, outcome) for term, finding in concluded.items()]
+            found.sort(key=lambda entry: (-round(entry[0].effect.strength, 6), entry[1]))
             lists = [_explained(one, work, found) if one is deciding[one.value] else one for one in answer.lists]
         notes = [*answer.notes, *_graph_notes(self.graph, settings)]
         findings = tuple(finding for finding, _, _ in found)

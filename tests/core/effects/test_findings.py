@@ -196,7 +196,9 @@ def test_a_column_without_a_role_that_would_change_a_finding_is_named():
     table, random = coins(0, 8000, ["fibre", "noise"])
     table["dear"] = table.fibre ^ (random.random(8000) < 0.2)
     table["y"] = random.random(8000) < 0.1 + 0.3 * table.fibre + 0.05 * table.dear
-    (finding,) = discover(table.assign(again=table.y), "y", ["dear"]).found
+    (finding,) = discover(
+        table.assign(again=table.y, later=table.y | table.noise.astype(bool) & table.dear), "y", ["dear"]
+    ).found
     adjusted = discover(table, "y", ["dear"], ["fibre"]).effects.effect[0]
     assert finding.omitted == pytest.approx({"fibre": adjusted})
 
