@@ -100,8 +100,8 @@ def about_action(found: SegmentAnswer, at: int, quote: Quote = str) -> list[str]
             f"likely have been seen, or of {scale.size(tenth)} for a tenth of them. A smaller one may well exist."
         )
     return said + [
-        f"Where {quote(one.rule)} ({_share(one.support)} of the rows) it is untestable: next to no rows there can be "
-        f"compared, with it and with {quote(found.baseline)}."
+        f"Where {quote(one.rule)} ({_share(one.support)} of the rows) it is untestable: hardly any rows there have "
+        f"it, or hardly any like them have {quote(found.baseline)}."
         for one in found.blind
         if one.action == overall.rule
     ]
@@ -173,7 +173,7 @@ def best_table(found: SegmentAnswer) -> pd.DataFrame:
         "best action",
         gain,
         f"{phrases.confidence(found)} interval",
-        "about as good",
+        "not clearly worse",
         "untestable",
     ]
     table = pd.DataFrame([list(cells(one)) for one in found.advice], columns=titles)

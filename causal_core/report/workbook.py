@@ -136,7 +136,7 @@ def _best(found: SegmentAnswer) -> Sheet:
         units.gap(gain, for_whom.how_to_read_best(found).removesuffix("."), lambda one: one.gain[0]),
         *units.limits(lambda one: one.gain[1], lambda one: one.gain[2]),
         (
-            Column("about as good", "Actions that cannot be told apart from the best.", width=30),
+            Column("not clearly worse", "Actions that cannot be told apart from the best.", width=30),
             lambda one: "; ".join(one.tied_with) or None,
         ),
     ]
