@@ -1,4 +1,4 @@
-"""Two long waits: the first call after installing, and F₄ and F_e with many strata.
+"""Long waits: the first call after installing, a large workbook, and F₄ and F_e with many strata.
 
 python -m benchmarks.waits [CHECKOUT]    # with the folder of another version, time that one beside this
 """
@@ -18,6 +18,13 @@ from causal_core.examples import planted
 shop = planted().frame
 start = perf_counter()
 discover(shop, target="bought_again", confounders=["age_group"], target_value="yes").findings
+"""
+WORKBOOK = """
+from causal_core.cli import main
+words = ["analyze", {path!r} + ".parquet", "--target", "y", "--max-length", "3", "--output"]
+main([*words, {path!r} + ".txt"])  # compiles
+start = perf_counter()
+main([*words, {path!r} + ".xlsx"])
 """
 STRATIFIED = """
 table = read_pickle({path!r})
@@ -39,6 +46,8 @@ def main(other=None):
     checkouts = {"seconds": Path(__file__).parents[1]} | ({"other version": other} if other else {})
     scripts = {"The manual's first example, first call": FIRST_CALL}
     with tempfile.TemporaryDirectory() as folder:
+        workload().drop(columns="z").to_parquet(f"{folder}/rules.parquet")
+        scripts["A workbook of 152,160 rows, with its search"] = WORKBOOK.format(path=f"{folder}/rules")
         for strata in (50, 200):
             path = f"{folder}/{strata}.pickle"
             workload(strata=strata).to_pickle(path)
