@@ -155,6 +155,7 @@ def test_awkward_names_stay_text_in_snippets_and_spreadsheets(run, name):
     assert "\x1b" not in run(*words)[1]
 
 
+@pytest.mark.slow
 def test_a_damaged_settings_file_gives_a_result_or_an_input_error():
     chance, table = random.Random(0), mixed_table(0, rows=60)
     junk = [

@@ -24,6 +24,7 @@ def open_paths(graph, lever, target, adjusted):
     return {tuple(p) for p in paths if graph.has_edge(p[1], lever) and all(map(passes, p, p[1:], p[2:]))}
 
 
+@pytest.mark.slow
 def test_agrees_with_brute_force_on_random_graphs():
     rng = random.Random(1)
     seen = set()

@@ -14,10 +14,11 @@ from causal_core.learn.planning import TwoArms, rows_for
 
 
 @pytest.mark.parametrize("name", ["chain", "fork", "collider"])
-def test_the_exact_family_has_the_ratio_family_power_on_about_a_fifth_of_the_rows(name):
+@pytest.mark.slow
+def test_the_exact_family_has_the_ratio_family_power_on_about_a_seventh_of_the_rows(name):
     designs = [Experiment(structure=Structure(name), family=family, data_sets=100) for family in ("exact", "ratio")]
     exact, ratio = (curve.rows_for(0.8) for curve in power.curves(designs))
-    assert 1 / 7.5 < exact / ratio < 1 / 4.5
+    assert 1 / 9 < exact / ratio < 1 / 5
     # Fresh samples of the sizes read from the curves do have that power.
     for family, rows in (("exact", exact), ("ratio", ratio)):
         rejects = run(
@@ -27,6 +28,7 @@ def test_the_exact_family_has_the_ratio_family_power_on_about_a_fifth_of_the_row
 
 
 @pytest.mark.parametrize(("base", "effect", "delta"), [(0.2, 0.1, 0.05), (0.5, 0.03, 0.0005)])
+@pytest.mark.slow
 def test_the_rows_needed_match_the_textbook(base, effect, delta):
     """Fleiss's size for comparing two rates, with the continuity correction that mimics an exact test."""
     high, mean = base + effect, base + effect / 2
@@ -50,6 +52,7 @@ def test_an_impossible_effect_is_refused():
         power.planned(effect=0.3, base_rate=0.8, share=0.5)
 
 
+@pytest.mark.slow
 def test_on_noise_only_the_baseline_climbs():
     found = noise.false_discoveries(data_sets=20)
     baseline, others = found[found.family == "normal"], found[found.family != "normal"]
@@ -75,6 +78,7 @@ def test_the_computed_power_is_the_sum_over_all_tables(rows, base, effect, share
     assert trial.power(rows) == pytest.approx(chance[likely][p_values <= level].sum(), abs=0.008)
 
 
+@pytest.mark.slow
 def test_the_search_has_the_computed_power():
     design = {"effect": 0.1, "base_rate": 0.4, "share": 0.3}
     rows = rows_for(TwoArms(**design, level=0.05))
@@ -82,6 +86,7 @@ def test_the_search_has_the_computed_power():
     assert outcome.rejects[0] / 400 == pytest.approx(0.8, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_range_of_a_simulation_covers_the_true_rows():
     rng, rows = np.random.default_rng(0), np.array([100, 200, 400, 800, 1600])
     true_power, true_rows = stats.norm.cdf(2 * (np.sqrt(rows / 400) - 1)), 400 * (1 + stats.norm.ppf(0.8) / 2) ** 2

@@ -19,6 +19,7 @@ REFERENCE = Path(__file__).parents[3] / "../shared/reference/thesis_tables.json"
 
 
 @pytest.mark.parametrize("table", TABLES)
+@pytest.mark.slow
 def test_an_experiment_reproduces(table):
     published = TABLES[table]
     outcome = run(published.experiment)

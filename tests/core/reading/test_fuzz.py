@@ -8,6 +8,7 @@ import os
 import random
 
 import pandas as pd
+import pytest
 
 from causal_core.errors import InputError
 from causal_core.reading import ReadOptions, read_file, read_table
@@ -64,6 +65,7 @@ def random_text(seed):
     return content, None, ReadOptions(**{key: rng.choice(some) for key, some in OPTIONS.items() if rng.random() < 0.1})
 
 
+@pytest.mark.slow
 def test_random_text():
     assert count_tables(map(random_text, range(ROUNDS))) > ROUNDS / 4
 
@@ -77,6 +79,7 @@ def test_damaged_binary_files():
     assert 0 < count_tables(inputs) < len(inputs)
 
 
+@pytest.mark.slow
 def test_a_well_formed_table_loses_nothing():
     words = ["red", "nil", "None", "a,b", "c;d", "e|f", 'say "hi"', "two\nlines", "é", "Total", "x: y", "=1+1"]
     for seed in range(ROUNDS // 3):

@@ -75,6 +75,7 @@ def test_a_rule_built_by_hand_pays_for_the_whole_search():
             result.detail(conditions)
 
 
+@pytest.mark.slow
 def test_the_detectable_effect_is_detected_about_four_times_in_five():
     nothing = discover(plain.from_strata([[150, 350, 150, 350]]), "y", ["x"], counts="n")
     size = float(str(nothing).split("An effect of about ")[1].split()[0]) / 100
