@@ -18,6 +18,8 @@ from tests.awkward import AWKWARD, awkward_table
 from tests.browser.driver import Visitor
 from tests.workloads import workload
 
+pytestmark = pytest.mark.slow
+
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real"
 
 

@@ -13,6 +13,8 @@ from causal_core.report.saved import Analysis
 from causal_core.settings import Settings
 from tests.browser.driver import APP, Visitor, serve
 
+pytestmark = pytest.mark.slow
+
 GRAPH = "dose -> outcome"
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.browser.driver import Visitor
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def lecturer(visitor):
