@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
 from scipy.special import chdtrc
 
 from ..graphs import GraphControls
@@ -29,7 +31,22 @@ class Holding:
     def rules(self) -> list[Term]:
         return sorted(term for term in self.chosen if term.is_rule)
 
-    def question(self, contrast: Contrast, own_terms: Iterable[Term] = ()) -> Question:
+    def question(self, contrast: Contrast) -> Question:
+        """Of many levers, causes unrelated to this one only add noise, which their sum takes out much sooner."""
+        question, own = self._in_full(contrast, ()), [lever for lever, _ in contrast.group.codes]
+        apart = [
+            term for term in question.terms if term in self._slopes and not self._related(own, term, RELATED_WITH_GAPS)
+        ]
+        if len(self.study.vocabulary.levers) <= FEW_LEVERS or sum(term.size for term in apart) <= FEW_LEVERS:
+            return question
+        others = (term for term in question.terms if term not in apart)
+        return replace(question, terms=(*others, Term.score({term: self._slopes[term] for term in apart})))
+
+    @cached_property
+    def _slopes(self) -> dict[Term, np.ndarray]:
+        return self.selection.fits.slopes(self.chosen & self.selection.fits.degrees.keys())
+
+    def _in_full(self, contrast: Contrast, own_terms: Iterable[Term]) -> Question:
         """`own_terms` are made of the contrast's own levers, and are held fixed too."""
         vocabulary, own = self.study.vocabulary, [lever for lever, _ in contrast.group.codes]
         required, allowed = self._other_levers(own)
@@ -62,7 +79,7 @@ class Holding:
 
     def linear_question(self, contrast: Contrast, own_terms: Collection[Term]) -> Question:
         """Beside the selected terms only: together, the other levers can mimic the rules among those."""
-        question = self.question(contrast, own_terms)
+        question = self._in_full(contrast, own_terms)
         terms = tuple(term for term in question.terms if term in self.chosen or term in own_terms)
         return replace(question, terms=terms, linear=True)
 

@@ -1,7 +1,7 @@
 """The levers as a regression sees them: conditions that pick lines, and terms that are held fixed or selected."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -58,6 +58,16 @@ class Term:
     levers: tuple[int, ...]
     size: int = field(compare=False)
     variables: Callable[[Batch], np.ndarray] = field(compare=False, repr=False)
+    slopes: tuple[float, ...] = field(default=(), kw_only=True)  # tell a score from another on the same levers
+
+    @staticmethod
+    def score(slopes: Mapping["Term", np.ndarray]) -> "Term":
+        """Several terms as one variable: what they add up to."""
+        levers, all_slopes = (
+            sorted({lever for term in slopes for lever in term.levers}),
+            np.concatenate([*slopes.values()]),
+        )
+        return Term(WHOLE_COLUMN, tuple(levers), 1, partial(_added_up, slopes), slopes=tuple(all_slopes.tolist()))
 
     @property
     def is_rule(self) -> bool:
@@ -120,3 +130,7 @@ def _lever_variables(lever: int, steps: np.ndarray, row: int, curve: np.ndarray,
 
 def _indicator(condition: Condition, batch: Batch) -> np.ndarray:
     return condition(batch)[None].astype(float)
+
+
+def _added_up(slopes: Mapping[Term, np.ndarray], batch: Batch) -> np.ndarray:
+    return np.sum([own @ term(batch) for term, own in slopes.items()], axis=0, keepdims=True)

@@ -181,3 +181,14 @@ def test_two_groups_with_no_event_are_not_known_to_be_equal():
     row = discover(table, "y", cluster=False).effects.iloc[0]
     wilson = stats.binomtest(0, 40).proportion_ci(1 - 0.05 / 3, "wilson").high
     assert (row.rule, row.effect, row.significant, row.upper) == ("arm = a", 0, False, pytest.approx(wilson))
+
+
+def test_among_many_levers_the_effects_are_those_of_a_regression_on_all_of_them():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(0, 2, (20_000, 18))).add_prefix("a")
+    table["a1"] = (table.a0 + (random.random(20_000) < 0.3)) % 2
+    table["y"] = table.iloc[:, :16] @ np.linspace(1, 0.3, 16) + random.normal(size=20_000)
+    fit = smf.ols("y ~ " + " + ".join(table.columns[:-1]), table).fit()
+    effects = [lever.effects[0] for lever in discover(table, "y", max_length=1).levers]
+    assert [one.effect for one in effects] == pytest.approx(fit.params[1:].tolist(), abs=fit.bse.iloc[1] / 10)
+    assert [one.error for one in effects] == pytest.approx(fit.bse[1:].tolist(), rel=0.02)
