@@ -33,17 +33,20 @@ def analyze(folder, *flags):
         "--nominal",
         "z",
     ]
-    with tempfile.NamedTemporaryFile(suffix=".json") as output:
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "answer.json")
         start = time.perf_counter()
         process = subprocess.Popen(
-            [*command, "--max-length", "3", "--output", output.name, *flags],
+            [*command, "--max-length", "3", "--output", output, *flags],
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
             stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(process.pid, 0)
         took = time.perf_counter() - start
         findings = (
-            [row["rule"] for row in json.load(output)["findings"]] if status == 0 else f"failed with status {status}"
+            [row["rule"] for row in json.loads(output.read_bytes())["findings"]]
+            if status == 0
+            else f"failed with status {status}"
         )
     return f"{took:.0f} s, peak {usage.ru_maxrss / 1024:.0f} MB, findings {findings}"
 
