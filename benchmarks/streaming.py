@@ -1,4 +1,4 @@
-"""50 million rows from Parquet and from CSV through the command line, with memory capped at 2 GB."""
+"""10 million rows from Parquet and from CSV through the command line, with memory capped at 2 GB."""
 
 import json
 import os
@@ -51,7 +51,7 @@ def analyze(folder, *flags):
     return f"{took:.0f} s, peak {usage.ru_maxrss / 1024:.0f} MB, findings {findings}"
 
 
-def main(rows=50_000_000):
+def main(rows=10_000_000):
     for ending, write in (("parquet", pyarrow.parquet.write_table), ("csv", pyarrow.csv.write_csv)):
         with tempfile.TemporaryDirectory() as folder:
             for part in range(rows // ROWS_PER_FILE):

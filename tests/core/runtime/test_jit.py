@@ -28,14 +28,15 @@ assert not (used := [kernel for kernel in kernels if kernel.signatures]), used
 
 
 @pytest.mark.slow
-def test_the_warm_up_compiles_every_loop():
+def test_the_warm_up_compiles_every_loop(tmp_path):
     script = f"""
 from causal_core.explore.warm_up import compile_kernels
 compile_kernels()
 {KERNELS}
 assert not (left := [kernel for kernel in kernels if not kernel.signatures]), left
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    # A loop that is loaded from a cache brings its helpers along, so that they would never show as compiled.
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
 
 
 @pytest.fixture
