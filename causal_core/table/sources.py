@@ -33,19 +33,12 @@ def open_source(data: Any) -> Source:
     if isinstance(data, str | os.PathLike):
         return open_source(open_stream(data))
     if isinstance(data, Stream):
-        return Source(
-            data.columns,
-            lambda names: LocalShards(lambda: _from_stream(data, names), None),
-            lambda names, rows: next(data.batches(names, rows=rows)),
-            data.notes,
-        )
+        return Source(data.columns, partial(_of_stream, data), partial(_head_of_stream, data), data.notes)
     if library == "polars" and hasattr(data, "collect_schema"):
         return Source(
             data.collect_schema().names(),
             lambda names: _from_polars(data.lazy().select(names)),
-            lambda names, rows: pd.concat(
-                _from_polars(data.lazy().select(names).head(rows)).total(lambda part: [part])
-            ),
+            partial(_head_of_polars, data),
         )
     if library.startswith("dask") and hasattr(data, "columns"):
         return Source(list(data.columns), _from_dask(data), partial(_head_of_dask, data))
