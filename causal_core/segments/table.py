@@ -89,7 +89,7 @@ def _by_graph(source: Source, settings: Settings, choices: SegmentChoices) -> tu
             )
     named = list(dict.fromkeys([*settings.confounders, *traits]))
     valid = controls_for(settings.graph, columns, settings.target, [treatment], named)[treatment].confounders
-    notes = []
+    notes: list[str] = []
     if harmful := [name for name in traits if name not in valid]:
         warning = f"By the graph, comparing within values of {listing(harmful)} can bias the effect of {treatment}."
         notes.append(Caution(f"{warning} Leave such traits out."))
