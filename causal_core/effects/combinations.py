@@ -1,5 +1,6 @@
 """Rules on several levers. Selection only proposes them: each must show that its levers cannot explain it."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -58,6 +59,8 @@ def is_folded(inquiry: Inquiry, holding: Holding, lever: int) -> bool:
     """Whether nothing is left of a lever beside the combinations that it is in."""
     if not (rules := [rule for rule in holding.rules if lever in rule.levers]):
         return False
+    if _acts_everywhere(inquiry, lever, rules):
+        return False
     if not holding.has_more_to_say(inquiry.vocabulary.levers[lever]):
         return True
     present, levels = inquiry.vocabulary.present({at for rule in rules for at in rule.levers}), inquiry.levels[lever]
@@ -69,6 +72,16 @@ def is_folded(inquiry: Inquiry, holding: Holding, lever: int) -> bool:
     questions = beside_them(levels.against_baseline())
     others = levels.beyond_the_baseline(inquiry.effects(questions))
     return not (inquiry.shows_any(questions) or inquiry.shows_any(beside_them(others)))
+
+
+def _acts_everywhere(inquiry: Inquiry, lever: int, rules: Sequence[Term]) -> bool:
+    """Whether a lever's pairs cover every level of some partner, so that no row lies outside them."""
+    covered = defaultdict[int, set[int]](set)
+    for rule in rules:
+        partners = [part for part in Condition.of_rule(inquiry.language, rule.rule).codes if part[0] != lever]
+        if len(partners) == 1:
+            covered[partners[0][0]].update(partners[0][1])
+    return any(len(codes) == inquiry.language.columns[partner].size for partner, codes in covered.items())
 
 
 def combination_claims(inquiry: Inquiry, holding: Holding, folded: set[int]) -> Iterator[Claim]:

@@ -59,6 +59,7 @@ class Estimate:
     smaller_group: float = np.nan  # how many rows of equal weight it is worth
     variances: tuple[Variance, ...] = ()  # for the test
     moved_variance: Variance = Variance(0.0)  # noqa: RUF009 (it is a tuple). For the interval only.
+    largest_variance: float = np.inf  # that an outcome between 0 and 1 allows; units have no such bound
 
     @property
     def testable(self) -> bool:
@@ -161,6 +162,7 @@ def _estimate(fitted: Fitted, sums: _Sums) -> Estimate:
         smaller_group=information**2 / arms.moments[0].max(),
         variances=(pooled, sandwich),
         moved_variance=moved(sandwich, mean_with - mean_without, arms.moments),
+        largest_variance=np.inf if np.ndim(sums.by_unit) else arms.moments[0].sum() / 4,
     )
 
 

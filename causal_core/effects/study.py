@@ -172,9 +172,10 @@ class Study:
             reach = widest * squared / (estimate.smaller_group + squared)
             effect, p_value, lower, upper = 0.0, 1.0, -reach, reach
         else:
-            p_value = float(score_test.p_value(score, estimate.variances))
+            at_most = estimate.largest_variance if self.measured is None else np.inf
+            p_value = float(score_test.p_value(score, estimate.variances, at_most))
             variances = (*estimate.variances, estimate.moved_variance)
-            lower, upper = map(float, score_test.limits(score, estimate.information, variances, delta / tests))
+            lower, upper = map(float, score_test.limits(score, estimate.information, variances, delta / tests, at_most))
         significant = min(p_value * tests, 1) <= delta
         lower, upper = map(float, score_test.agreeing(effect, lower, upper, significant and not by_table, widest))
         return replace(

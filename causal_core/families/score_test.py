@@ -50,12 +50,15 @@ def moved(sandwich: Variance, effect: Any, moments: np.ndarray) -> Variance:
     return Variance(scale * np.maximum(own, lent) - slope * effect, slope)
 
 
-def p_value(score: Any, variances: Sequence[Variance]) -> Any:
-    largest = np.max(np.broadcast_arrays(*(variance.at_zero for variance in variances)), axis=0)
+def p_value(score: Any, variances: Sequence[Variance], at_most: float = np.inf) -> Any:
+    """The true variance is known to be `at_most` so large."""
+    largest = np.minimum(np.max(np.broadcast_arrays(*(variance.at_zero for variance in variances)), axis=0), at_most)
     return 2 * ndtr(-np.abs(score) / np.sqrt(np.where(largest > 0, largest, np.inf)))
 
 
-def limits(score: Any, information: Any, variances: Sequence[Variance], level: Any) -> tuple[Any, Any]:
+def limits(
+    score: Any, information: Any, variances: Sequence[Variance], level: Any, at_most: float = np.inf
+) -> tuple[Any, Any]:
     """The least and the greatest effect that some variance does not reject. `information` is Σ a·x.
 
     They are infinite where no effect is large enough to be rejected, as with a handful of units.
@@ -69,7 +72,9 @@ def limits(score: Any, information: Any, variances: Sequence[Variance], level: A
         bounded = np.where(bend > 0, bend, np.nan)
         below.append(np.where(bend > 0, (tilt - root) / bounded, -np.inf))
         above.append(np.where(bend > 0, (tilt + root) / bounded, np.inf))
-    return effect + np.min(np.broadcast_arrays(*below), axis=0), effect + np.max(np.broadcast_arrays(*above), axis=0)
+    down, up = np.min(np.broadcast_arrays(*below), axis=0), np.max(np.broadcast_arrays(*above), axis=0)
+    reach = np.sqrt(squared * at_most)
+    return effect + np.maximum(down, -reach), effect + np.minimum(up, reach)
 
 
 def agreeing(effect: Any, lower: Any, upper: Any, significant: Any, widest: float) -> tuple[Any, Any]:

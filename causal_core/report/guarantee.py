@@ -39,7 +39,11 @@ def _for_rules(result: Answer, quote: Quote) -> list[str]:
         how = "That is approximate: it is proved for large samples, and checked by simulation on small ones"
     else:
         how = f"That {'bound holds' if result.family.functions else 'is exact'} at any sample size"
-    return [promise, f"{how}.", *[f"The adjustment is as good as the confounders' {summary}."] * bool(summary)]
+    if not summary:
+        return [promise, f"{how}."]
+    if result.family_name != "robust":
+        return [promise, f"{how} within the strata, but those are only as good as the confounders' {summary}."]
+    return [promise, f"{how}.", f"The adjustment is as good as the confounders' {summary}."]
 
 
 def _for_findings(result: Answer) -> list[str]:

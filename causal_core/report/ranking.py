@@ -1,6 +1,6 @@
 """The rules of one target value, strongest first."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -107,6 +107,16 @@ def count_significant(result: Answer, *, adjusted: bool) -> int:
 def count_unexplained(result: Answer) -> int:
     found = [_unexplained(result, rules) for rules in result.lists if rules.adjusted == result.adjusted]
     return int(np.any(found, axis=0).sum())
+
+
+def unexplained_by_lever(result: Answer) -> dict[Hashable, str]:
+    """Of the unexplained rules on a single lever, each lever's strongest."""
+    ranking, language = Ranking.of(result).unexplained(), result.language
+    rules = result.lists[0].rules[ranking.places[np.argsort(ranking.strength[ranking.places], kind="stable")]]
+    return {
+        language.columns[language.terms.column[language.rules[rule, -1]]].name: language.texts[rule].as_py()
+        for rule in rules[language.widths[rules] == 1]
+    }
 
 
 def _unexplained(result: Answer, rules: RuleList) -> np.ndarray:

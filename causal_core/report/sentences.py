@@ -14,7 +14,7 @@ from ..wording import Quote, listing, plural
 from . import phrases
 from .cards import cards, claim, curve, footing, is_blank, paragraphs, untestable_levels
 from .guarantee import guarantee
-from .ranking import Ranking, count_significant, count_unexplained
+from .ranking import Ranking, count_significant, count_unexplained, unexplained_by_lever
 from .scale import Scale, widest_effect
 
 Z_FOR_80_PERCENT_POWER = 0.8416
@@ -109,12 +109,27 @@ def other_levers(result: Answer, quote: Quote = str) -> list[str]:
     if some := [one for one in levers["entangled"] if one not in in_headline]:
         groups = [[one] for one in some] if len(some) <= LEVERS_WITH_NUMBERS else [some]
         said += [_entangled(group, quote) for group in groups]
-    unclear = levers["unclear"]
+    rules = unexplained_by_lever(result) if len(result.target.outcomes) == 1 else {}
+    unsettled = [one for one in levers["unclear"] if one.name in rules and not all(map(is_blank, one.effects))]
+    if len(unsettled) > LEVERS_WITH_NUMBERS:
+        said.append(f"Unsettled, with a significant rule but no clear comparison of their levels: {names(unsettled)}.")
+    else:
+        said += [_unsettled(result, one, rules[one.name], quote) for one in unsettled]
+    unclear = [one for one in levers["unclear"] if one not in unsettled]
     if len(unclear) > LEVERS_WITH_NUMBERS or len(result.target.outcomes) > 1 or has_too_few_units(result):
         return said + [f"No clear effect: {names(unclear)}."] * bool(unclear)
     for lever in unclear:
         said.append(" ".join([*_unclear(result, lever, quote), *untestable_levels(lever, quote)]))
     return list(filter(None, said))
+
+
+def _unsettled(result: Answer, lever: Lever, rule: str, quote: Quote) -> str:
+    best = min((one for one in lever.effects if not is_blank(one)), key=lambda one: one.p_value)
+    return (
+        f"The effect of {quote(str(lever.name))} is unsettled. The rule {quote(rule)} is significant, and no finding "
+        f"explains it, yet no comparison of its levels is clear. The strongest is {quote(best.rule)}: "
+        f"{phrases.estimate(result, best)}, {phrases.both_sides(result, best, quote)}."
+    )
 
 
 def _unclear(result: Answer, lever: Lever, quote: Quote) -> list[str]:

@@ -192,3 +192,11 @@ def test_among_many_levers_the_effects_are_those_of_a_regression_on_all_of_them(
     effects = [lever.effects[0] for lever in discover(table, "y", max_length=1).levers]
     assert [one.effect for one in effects] == pytest.approx(fit.params[1:].tolist(), abs=fit.bse.iloc[1] / 10)
     assert [one.error for one in effects] == pytest.approx(fit.bse[1:].tolist(), rel=0.02)
+
+
+def test_a_small_group_has_an_interval_no_wider_than_a_fair_coins():
+    table = pd.DataFrame({"arm": ["none"] * 500 + ["a"] * 500 + ["b"] * 5, "y": [0] * 450 + [1] * 553 + [0] * 2})
+    row = discover(table, "y", cluster=False, target_value=1).effects.set_index("rule").loc["arm = b"]
+    reach = stats.norm.isf(0.05 / 3 / 2) * np.sqrt((1 / 5 + 1 / 500) / 4)
+    assert (row.effect, row.lower) == pytest.approx((0.5, 0.5 - reach))
+    assert row.p_value == pytest.approx(2 * stats.norm.sf(0.5 / np.sqrt((1 / 5 + 1 / 500) / 4)))

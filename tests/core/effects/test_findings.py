@@ -220,3 +220,13 @@ def test_names_that_differ_from_each_other_but_not_clearly_from_a_rare_baseline_
     result = discover(pd.DataFrame({"arm": arm, "y": y}), "y", cluster=False)
     assert not result.effects.significant.any()
     assert set(result.findings.loc[0, ["rule", "compared_with"]]) == {"arm = a", "arm = b"}
+
+
+def test_a_lever_that_acts_at_every_level_of_its_partner_is_not_folded():
+    chances = {("f", 1): 0.9, ("f", 2): 0.9, ("f", 3): 0.45, ("m", 1): 0.45, ("m", 2): 0.15, ("m", 3): 0.15}
+    lines = [(*cell, y, round(1000 * (p if y else 1 - p))) for cell, p in chances.items() for y in (0, 1)]
+    result = discover(pd.DataFrame(lines, columns=["sex", "deck", "y", "n"]), "y", counts="n", target_value=1)
+    assert [one.standing for one in result.levers] == ["finding", "finding"]
+    (of_sex,) = [one.effect for one in result.found if one.levers == ("sex",)]
+    assert abs(of_sex.effect) == pytest.approx((0.45 + 0.75 + 0.3) / 3)
+    assert "all other rows" not in set(result.findings.compared_with)

@@ -123,6 +123,15 @@ def test_the_headline_counts_the_rules_that_no_finding_explains():
     assert sentences.headline(result).endswith("Of 2 significant rules, 1 stays unexplained.")
 
 
+def test_a_lever_with_an_unexplained_rule_is_unsettled_and_not_said_to_have_no_effect():
+    """The two nearly always agree, so each is a significant rule, and neither is clear beside the other."""
+    table = counted(lambda a, b: 0.2 + 0.04 * (a + b), lambda a, b: 1000 if a == b else 100, a=[0, 1], b=[0, 1])
+    text = said(table, target_value="yes", max_length=1)
+    assert "The effect of a is unsettled. The rule a = 1 is significant, and no finding explains it" in text
+    assert "The strongest is a = 1: +4.0 points" in text
+    assert "No clear effect of" not in text
+
+
 @pytest.fixture(scope="module")
 def wages():
     rng = np.random.default_rng(0)
@@ -162,7 +171,9 @@ def test_a_guarantee_says_where_it_is_exact_and_gives_way_to_units(wages):
         text = " ".join(guarantee(result.retune(family=family, n_trials=10)))
         assert "needs independent rows" in text
         assert "none of the" not in text
-    assert "is exact at any sample size" in said(MAIL, ["mail"])
+    assert "is exact at any sample size." in said(MAIL, ["mail"])
+    binned = discover(wages.assign(id=wages.index % 2), "id", ["trained"], ["pay"], cluster=False)
+    assert guarantee(binned)[1].endswith("within the strata, but those are only as good as the confounders' bins.")
 
 
 def test_too_few_units_conclude_nothing(wages):
