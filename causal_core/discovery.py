@@ -144,7 +144,7 @@ def discover(
     arguments = {name: value for name, value in locals().items() if name not in ("data", "progress")}
     source = open_source(data)
     arguments["graph"] = None if graph is None else as_graph_text(graph)
-    settings = Settings.for_columns(source.columns, **arguments)
+    settings = Settings.for_columns(source.own_columns, **arguments)
     with reporting(progress):
         codebook = make_codebook(source, settings, default_levers=actionable is None)
         return run(codebook, codebook.settings)
@@ -158,6 +158,6 @@ def run(codebook: Codebook, settings: Settings) -> Result:
 def rules_only(data: Any, **choices: Any) -> Answer:
     """The test of every rule, with no effects or findings: for simulations that run many searches."""
     source = open_source(data)
-    settings = Settings.for_columns(source.columns, **choices)
+    settings = Settings.for_columns(source.own_columns, **choices)
     codebook = make_codebook(source, settings, default_levers=choices.get("actionable") is None)
     return Search(codebook, codebook.settings).rules_only(codebook.settings)

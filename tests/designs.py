@@ -44,6 +44,24 @@ def daily(seed, days=730, columns=6, memory=0.9):
     return table.assign(date=pd.date_range("2020-01-01", periods=days), y=series[0])
 
 
+def crossed(seed, buyers=200, products=60, rows=6000):
+    """Two placebos for each buyer, two for each product and one for each row. Buyers differ, and so do products."""
+    random = np.random.default_rng(seed)
+    buyer, product = random.integers(0, buyers, rows), random.integers(0, products, rows)
+    parts = placebos(random, buyers, 2).iloc[buyer], placebos(random, products, 2).iloc[product]
+    table = pd.DataFrame(np.hstack([*parts, placebos(random, rows, 1)])).add_prefix("x")
+    y = random.normal(size=buyers)[buyer] + 0.7 * random.normal(size=products)[product] + random.normal(size=rows)
+    return table.assign(g=buyer, h=product, y=y)
+
+
+def shops_by_day(seed, shops=30, days=365):
+    """Two placebos for each shop, and two series that all shops share, as they share good and bad spells."""
+    random, series = np.random.default_rng([seed, 1]), daily(seed, days, 2, memory=0.6)
+    own = placebos(random, shops, 2).add_prefix("x").assign(shop=random.permutation(shops))
+    table = own.assign(level=random.normal(size=shops)).merge(series, how="cross")
+    return table.assign(y=table.y + table.pop("level") + random.normal(size=len(table)))
+
+
 def levers(table):
     return [name for name in table if str(name).startswith("x")]
 
@@ -82,6 +100,8 @@ WITHOUT_EFFECTS = {
     "25 uneven units": partial(clustered, units=25, columns=12, levels=4),
     "A rare target, and levers in 2% of the units": _rare_in_few_units,
     "A panel of 545 people": panel,
+    "Buyers and products": crossed,
+    "Shops and days": shops_by_day,
     "Doubled rows": doubled,
     "Doubled rows, numeric target": partial(doubled, numeric=True),
     "Daily series, autocorrelation 0.5": partial(daily, memory=0.5),

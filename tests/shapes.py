@@ -165,6 +165,26 @@ def threshold_with_exceptions_beside_numbers(random):
     return columns | numbers, lever, target + 0.4 * pull
 
 
+def admission_and_discharge(random):
+    admitted, stay = _moments(random, 5000, 1500), random.exponential(5, 5000)
+    return {"z_in": admitted, "z_out": admitted + pd.to_timedelta(stay, "D")}, np.log(stay + 0.5) - 1.3
+
+
+def stays_that_have_not_all_ended(random):
+    columns, pull = admission_and_discharge(random)
+    return columns | {"z_out": columns["z_out"].where(random.random(5000) < 0.7)}, 1.5 * pull
+
+
+def list_price_and_price_paid(random):
+    price, share = random.lognormal(4, 1, 5000), random.uniform(0.7, 1, 5000)
+    return {"z_list": price.round(2), "z_paid": (price * share).round(2)}, 2.0 * (share < 0.8) - 0.7
+
+
+def year_of_birth_and_of_visit(random):
+    born, seen = random.integers(1930, 1990, 5000), random.integers(2000, 2024, 5000)
+    return {"z_born": born, "z_seen": seen}, 2.0 * (seen - born > 65) - 0.6
+
+
 def small_table(random):
     numbers, pull = _numbers(random, 400, 3)
     more = {"z_age": random.integers(20, 80, 400), "z_time": _moments(random, 400, 730)}
@@ -198,6 +218,10 @@ SHAPES = (
     three_that_act_only_together,
     threshold_with_exceptions,
     threshold_with_exceptions_beside_numbers,
+    admission_and_discharge,
+    stays_that_have_not_all_ended,
+    list_price_and_price_paid,
+    year_of_birth_and_of_visit,
     small_table,
 )
 # The outcome as a number, from the chance that it would have had as a yes or no.

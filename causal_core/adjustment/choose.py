@@ -62,7 +62,7 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
         gaps = find_gaps(table, target, confounders, drop=settings.missing_confounders == "drop")
         complete = gaps.removed_from(table)
         chosen = _exactly(complete, target, confounders, settings.strata == "exact")
-        chosen = chosen or _with_models(complete, target, confounders)
+        chosen = chosen or _with_models(complete, target, [*confounders, *table.differences_of(confounders).values()])
         distinct = list(dict.fromkeys(chosen.strata.values()))
         stored = table.batches.map(partial(_storing, [gaps.leave_out(strata) for strata in distinct], chosen.values))
     return replace(

@@ -88,6 +88,9 @@ def _that_matter(table: EncodedTable, target: Target, confounders: Sequence[Cova
     gappy = [one for one in confounders if one.profile.missing and one.profile.distinct > 1]
     traits = Traits.of(target, table.actionable)
     rows = {one.row for one in gappy if _is_linked(table, traits, one)}
+    for difference, one in table.differences_of(confounders).items():
+        if one.profile.missing and _is_linked(table, traits, one):
+            rows |= {own.row for own in gappy if own.name in (difference.first, difference.second)}
     if len(rows) < len(gappy) and len(confounders) > 1:
         rows = rows.union(*(model.joint_rows for model in fit_risks(table, target, confounders).models.values()))
     return [one for one in gappy if one.row in rows]

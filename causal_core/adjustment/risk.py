@@ -80,7 +80,7 @@ def _fixed_in_units(table: EncodedTable) -> set[int]:
 
 def _changes_in_units(batch: Batch) -> Sums:
     assert batch.units is not None
-    _, first, unit = np.unique(batch.units, return_index=True, return_inverse=True)
+    _, first, unit = np.unique(batch.units[0], return_index=True, return_inverse=True)
     return tuple((codes != codes[:, first[unit]]).sum(axis=1) for codes in (batch.actionable, batch.covariates))
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..families.score_test import Variance, moved
+from ..families.score_test import ByUnits, Variance, moved, with_units
 from ..runtime.shards import Shards
 from ..table.batch import Response
 from .regression import IDENTITY, Fitted, Lines, ModelFrame, Regression, add_up, by_group, fit_all
@@ -20,6 +20,7 @@ from .regression import IDENTITY, Fitted, Lines, ModelFrame, Regression, add_up,
 ROWS_PER_TERM = 200  # past this, every row is given the average leverage
 FEW_UNITS = 500  # up to here, the controls can absorb a noticeable part of each unit's residual
 CERTAIN = 0.01  # a row with less chance of being in the other group has nothing to be compared with
+_DISTINCT = np.triu_indices(2)  # the entries of a symmetric 2 × 2 matrix
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,13 @@ class _Sums(NamedTuple):
     rows_with_a_match: float
     squares: np.ndarray  # 2 × 2 matrices of Σ r·rᵀ, weighted by u, by u² and by a²
     weights: np.ndarray  # Σ u and Σ u²
-    by_unit: Any  # units × (a, u, a·r, u·r)
-    absorbed: Any  # of few units: Σ u by group, and Σ u · whitened controls
+    by_unit: tuple["_UnitSums", ...]  # for each kind of unit
+
+
+class _UnitSums(NamedTuple):
+    sums: np.ndarray  # units × (a, u, a·r, u·r)
+    in_groups: Any = 0  # of few units: Σ u by group
+    along_controls: Any = 0  # and Σ u · whitened controls
 
 
 class _ByArm(NamedTuple):
@@ -95,19 +101,20 @@ class _ByArm(NamedTuple):
     moments: np.ndarray  # Σ a² times the outcome's residual to the powers 0 to 3
 
 
-def compare(batches: Shards, comparisons: Sequence[Comparison], units: int | None) -> list[Estimate]:
+def compare(batches: Shards, comparisons: Sequence[Comparison], units: Sequence[int]) -> list[Estimate]:
+    """`units` says how many there are of each kind."""
     regressions = [one.propensity for one in comparisons]
     fits = fit_all(batches, regressions, [(one.outcome, one.propensity.response) for one in comparisons])
     sums = [partial(_sums, fitted, one.outcome, units) for fitted, one in zip(fits, comparisons, strict=True)]
     return [_estimate(*pair) for pair in zip(fits, add_up(batches, sums), strict=True)]
 
 
-def _sums(fitted: Fitted, outcome: Response, units: int | None, lines: Lines) -> _Sums:
+def _sums(fitted: Fitted, outcome: Response, units: Sequence[int], lines: Lines) -> _Sums:
     left, step = Residuals(fitted, outcome, lines), fitted.step
     frame = left.frame
     rows, weight = frame.rows, frame.mass / frame.rows
     a, u = weight * left.contrast, weight * left.variance
-    few_units = units is not None and units <= FEW_UNITS
+    few_units = any(count <= FEW_UNITS for count in units)
     few_rows = fitted.rows < ROWS_PER_TERM * len(step.whitener)
     whitened = step.whitened(frame.variables, frame.group) if few_rows or few_units else np.empty((0, len(a)))
     leverage = u * (1 / np.maximum(step.group_weight, 1e-300)).take(frame.group)
@@ -123,16 +130,18 @@ def _sums(fitted: Fitted, outcome: Response, units: int | None, lines: Lines) ->
     base_rate = 1 - fitted.fit.regression.link.mean(fitted.fit.intercepts).mean()
     matched = (rows * left.treated) @ (left.contrast > CERTAIN * min(1, 10 * base_rate))
     squares = np.array([r * by @ r.T for by in (rows * u, rows * u * u, a_squared)])
-    by_unit: Any = 0
-    absorbed: Any = 0, 0
-    if units is not None:
+
+    def by_unit(kind: int, count: int) -> _UnitSums:
         assert lines.batch.units is not None
-        unit = frame.pick(lines.batch.units).astype(np.intp)
-        by_unit = by_group(np.array([a, u, *(a * r), *(u * r)]), rows, unit, units)
-        if few_units:
-            in_groups = sparse.coo_array((rows * u, (unit, frame.group)), (units, len(step.group_weight))).tocsr()
-            absorbed = in_groups, by_group(whitened, rows * u, unit, units)
-    return _Sums(by_arm, matched, squares, np.array([rows @ u, rows @ (u * u)]), by_unit, absorbed)
+        unit = frame.pick(lines.batch.units[kind]).astype(np.intp)
+        sums = by_group(np.array([a, u, *(a * r), *(u * r)]), rows, unit, count)
+        if count > FEW_UNITS:
+            return _UnitSums(sums)
+        in_groups = sparse.coo_array((rows * u, (unit, frame.group)), (count, len(step.group_weight))).tocsr()
+        return _UnitSums(sums, in_groups, by_group(whitened, rows * u, unit, count))
+
+    of_units = tuple(by_unit(kind, count) for kind, count in enumerate(units))
+    return _Sums(by_arm, matched, squares, np.array([rows @ u, rows @ (u * u)]), of_units)
 
 
 def _estimate(fitted: Fitted, sums: _Sums) -> Estimate:
@@ -162,24 +171,27 @@ def _estimate(fitted: Fitted, sums: _Sums) -> Estimate:
         smaller_group=information**2 / arms.moments[0].max(),
         variances=(pooled, sandwich),
         moved_variance=moved(sandwich, mean_with - mean_without, arms.moments),
-        largest_variance=np.inf if np.ndim(sums.by_unit) else arms.moments[0].sum() / 4,
+        largest_variance=np.inf if sums.by_unit else arms.moments[0].sum() / 4,
     )
 
 
 def _variances(fitted: Fitted, sums: _Sums, a_squared: float) -> tuple[Variance, Variance]:
     """The pooled variance and the sandwich, both under the hypothesis."""
-    by_u, by_u_squared, sandwich = sums.squares
-    pooled = by_u / sums.weights[0] * a_squared
-    if np.ndim(sums.by_unit):
-        a, u, ar, ur = np.split(sums.by_unit.T, [1, 2, 4])
-        in_groups, along_controls = sums.absorbed
-        if np.ndim(along_controls):
-            own = in_groups.power(2) @ (1 / np.maximum(fitted.step.group_weight, 1e-300))
-            leverage = (own + (along_controls**2).sum(axis=1)) / np.maximum(u[0], 1e-300)
-            # It matters as far as the groups differ between units rather than within them.
-            between = min((a**2).sum() / max((u**2).sum(), 1e-300) * sums.weights[1] / a_squared, 1)
-            ar, ur = (part / np.sqrt(np.maximum(1 - between * leverage, 0.1)) for part in (ar, ur))
-        pairs = (u**2).sum() - sums.weights[1]
-        covariance = (ur @ ur.T - by_u_squared) / pairs if pairs > 1e-9 * sums.weights[1] else 0
-        pooled, sandwich = pooled + covariance * ((a**2).sum() - a_squared), ar @ ar.T
-    return Variance.of_squares(*pooled.ravel()[[0, 1, 3]]), Variance.of_squares(*sandwich.ravel()[[0, 1, 3]])
+    pooled, sandwich = sums.squares[0] / sums.weights[0] * a_squared, sums.squares[2]
+    kinds = [_by_units(fitted, sums, units, pooled, a_squared) for units in sums.by_unit]
+    pooled, sandwich = with_units(pooled[_DISTINCT], sandwich[_DISTINCT], kinds)
+    return Variance.of_squares(*pooled), Variance.of_squares(*sandwich)
+
+
+def _by_units(fitted: Fitted, sums: _Sums, units: _UnitSums, pooled: np.ndarray, a_squared: float) -> ByUnits:
+    a, u, ar, ur = np.split(units.sums.T, [1, 2, 4])
+    if np.ndim(units.along_controls):
+        own = units.in_groups.power(2) @ (1 / np.maximum(fitted.step.group_weight, 1e-300))
+        leverage = (own + (units.along_controls**2).sum(axis=1)) / np.maximum(u[0], 1e-300)
+        # It matters as far as the groups differ between units rather than within them.
+        between = min((a**2).sum() / max((u**2).sum(), 1e-300) * sums.weights[1] / a_squared, 1)
+        ar, ur = (part / np.sqrt(np.maximum(1 - between * leverage, 0.1)) for part in (ar, ur))
+    pairs = (u**2).sum() - sums.weights[1]
+    covariance = (ur @ ur.T - sums.squares[1]) / pairs if pairs > 1e-9 * sums.weights[1] else 0
+    pooled = pooled + covariance * ((a**2).sum() - a_squared)
+    return ByUnits(pooled[_DISTINCT], (ar @ ar.T)[_DISTINCT], (a**2).sum() / a_squared)

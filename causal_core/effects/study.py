@@ -87,13 +87,12 @@ class Study:
         return [self._effect(*parts, delta) for parts in zip(questions, estimates, tests, strict=True)]
 
     def estimates(self, questions: Sequence[Question]) -> list[Estimate]:
-        units = self.table.units.size if self.table.units else None
         for adjustment, new in self._unanswered(questions, self._estimates):
             tables = self._merger(new[0].confounders).tables([one.levers for one in new])
             for batches in {id(one): one for one in tables}.values():
                 own = [one for one, table in zip(new, tables, strict=True) if table is batches]
                 comparisons = [Comparison(self._propensity(one, adjustment, batches), self.response) for one in own]
-                self._estimates.update(zip(own, compare(batches, comparisons, units), strict=True))
+                self._estimates.update(zip(own, compare(batches, comparisons, self.table.unit_counts), strict=True))
         return [self._estimates[one] for one in questions]
 
     def _merger(self, confounders: Names) -> Merger:

@@ -65,8 +65,8 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     others = [
         name for name in others if name not in copies and not _is_unlikely_cause(profiles[name], outcomes)
     ] or others
-    unit = _unit_among(frame, target, others, counts)
-    others = [name for name in others if name != unit or _is_named(name, f"{_TREATMENT}|{_TRAIT}|{_BACKGROUND}")]
+    units = _units_among(frame, target, others, counts)
+    others = [name for name in others if name not in units or _is_named(name, f"{_TREATMENT}|{_TRAIT}|{_BACKGROUND}")]
     levers = _levers(others)
     actionable, codings = [], []
     for name in levers:
@@ -85,14 +85,14 @@ def guess_roles(frame: pd.DataFrame, profiles: Profiles, target: Hashable | None
     }
 
 
-def _unit_among(frame: pd.DataFrame, target: Hashable, names: list[Hashable], counts: Hashable | None) -> Hashable:
-    """The column that says which rows belong together. Only if it has no role will the search find it too."""
+def _units_among(frame: pd.DataFrame, target: Hashable, names: list[Hashable], counts: Hashable) -> set[Hashable]:
+    """The columns that say which rows belong together. Only if they have no role will the search find them too."""
     try:
         settings = Settings(target=target, actionable=tuple(names), counts=counts)
         units = make_codebook(frame.head(ROWS_TO_GUESS_FROM), settings, default_levers=True).units
     except InputError:
-        return None  # the real run will say what is wrong
-    return units.name if units else None
+        return set()  # the real run will say what is wrong
+    return {kind.name for kind in units.kinds} if units else set()
 
 
 def _levers(names: list[Hashable]) -> list[Hashable]:

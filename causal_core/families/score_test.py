@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 MOST_LENT_SKEW = 5  # more than that is one stray value, which says little about the other group
+FOLLOWS = 2
 
 
 class Variance(NamedTuple):
@@ -28,6 +29,31 @@ class Variance(NamedTuple):
 
     def at(self, effect: Any) -> Any:
         return self.at_zero + effect * (self.slope + effect * self.curvature)
+
+
+class ByUnits(NamedTuple):
+    """Two variances that allow for one kind of unit, each as its sums (r·r, r·x, x·x) along the last axis."""
+
+    pooled: np.ndarray
+    sandwich: np.ndarray
+    following: Any  # Σ (a unit's Σ a)² / Σ a²: about 1 if the treatment has nothing to do with the units
+
+
+def with_units(pooled: np.ndarray, sandwich: np.ndarray, kinds: Sequence[ByUnits]) -> tuple[np.ndarray, np.ndarray]:
+    """From the two variances for independent rows, those that allow for every kind of unit.
+
+    Two kinds add up, less the rows that both count (Cameron, Gelbach and Miller, 2011), but never to less than either.
+    The second has fewer units and costs more power, so it counts only for a treatment that follows it.
+    """
+    if len(kinds) < 2:
+        return (kinds[0].pooled, kinds[0].sandwich) if kinds else (pooled, sandwich)
+
+    def both(by_rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        options = np.array([first, second, first + second - by_rows])
+        largest = options[..., :1].argmax(axis=0) * (np.expand_dims(kinds[1].following, -1) > FOLLOWS)
+        return np.take_along_axis(options, largest[None], axis=0)[0]
+
+    return both(pooled, *(kind.pooled for kind in kinds)), both(sandwich, *(kind.sandwich for kind in kinds))
 
 
 def moved(sandwich: Variance, effect: Any, moments: np.ndarray) -> Variance:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..result.answer import Subject
 from ..result.effects import ALL_OTHER_LEVELS, ALL_OTHER_ROWS, Effect, HeldFixed
+from ..table.units import Units
 from ..table.values import label
 from ..wording import Quote, listing, plural
 from .scale import Scale
@@ -48,10 +49,14 @@ def both_sides(result: Subject, effect: Effect, quote: Quote) -> str:
 def units(result: Subject, quote: Quote) -> str:
     """Such as "537 units in id"."""
     assert result.units
-    size, name = result.units.size, quote(str(result.units.name))
-    return {"time": f"{plural(size, 'block')} of {name}", "copies": plural(size, "distinct row")}.get(
-        result.units.kind, f"{plural(size, 'unit')} in {name}"
-    )
+    return " and ".join(_one_kind(kind, quote) for kind in result.units.kinds)
+
+
+def _one_kind(units: Units, quote: Quote) -> str:
+    if units.kind == "copies":
+        return plural(units.size, "distinct row")
+    counted = f"{plural(units.size, 'block')} of" if units.kind == "time" else f"{plural(units.size, 'unit')} in"
+    return f"{counted} {quote(str(units.name))}"
 
 
 def is_causal(result: Subject, held: HeldFixed) -> bool:

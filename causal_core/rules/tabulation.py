@@ -40,7 +40,7 @@ class Tabulation:
     rules: np.ndarray  # positions in the language; `which`, below, picks among these
     measured: Histogram | None = None  # of a target in its own units, which only the robust family reads
     values: Response = own_value  # of such a target
-    units: int | None = None  # how many, if the rows repeat them
+    kinds_of_unit: int = 0  # that the rows repeat
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property

@@ -56,7 +56,7 @@ class Screen:
             NO_STRATA,
             np.arange(size),
             measured=target.measured if target.numeric else None,
-            units=table.units.size if table.units else None,
+            kinds_of_unit=len(table.unit_counts),
         )
         self.tabulations = {(outcome, False): replace(plain, outcome=outcome) for outcome in target.outcomes}
         self.tabulations |= {

@@ -18,7 +18,7 @@ class Half:
         return replace(self, first=not self.first)
 
     def of(self, _: int, batch: Batch) -> Batch:
-        keys = batch.start + np.arange(len(batch)) if batch.units is None else batch.units
+        keys = batch.start + np.arange(len(batch)) if batch.units is None else batch.units[0]
         chance = (hash_array(hash_array(keys.astype(np.uint64) + 1) + np.uint64(self.seed)) + 0.5) / 2.0**64
         if batch.counts is None or batch.units is not None:
             return batch.take(np.flatnonzero((chance < 0.5) == self.first))

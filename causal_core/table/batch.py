@@ -18,7 +18,7 @@ class Batch:
     values: np.ndarray | None = None  # of a numeric target
     counts: np.ndarray | None = None  # how many rows each line stands for
     weights: np.ndarray | None = None  # the sampling weight of each of a line's rows; they average 1
-    units: np.ndarray | None = None  # which unit a line belongs to, counted from 0, if units repeat
+    units: np.ndarray | None = None  # a row for each kind of unit that repeats: each line's, counted from 0
     strata: np.ndarray | None = None
     levelled: np.ndarray | None = None  # the values, less what the confounders still predict inside the strata
 

@@ -89,9 +89,8 @@ def make_codebook(data: Any, settings: Settings, *, default_levers: bool = False
         numbering = _number_units(Rows(source, settings), profiles, default_levers)
     if numbering:
         notes += _notes_on_units(numbering, rows, found=settings.cluster is None)
-        unit = numbering.units.name
-        if default_levers and unit in settings.actionable and len(settings.actionable) > 1:
-            levers = tuple(name for name in settings.actionable if name != unit or name in settings.baseline)
+        units = {kind.name for kind in numbering.units.kinds}.difference(settings.baseline)
+        if default_levers and (levers := tuple(name for name in settings.actionable if name not in units)):
             settings = replace(settings, actionable=levers)
     actionable, said = _code_levers(settings, profiles)
     return Codebook(
@@ -152,6 +151,8 @@ def _notes_on_units(numbering: Numbering, rows: int, *, found: bool) -> list[str
     notes, size = numbering.notes(rows), numbering.units.size
     if found:
         notes[0] = type(notes[0])(f"{notes[0]} If the rows are independent after all, say so (cluster=False).")
+    if (crossed := numbering.units.crossed) and crossed.size < FEW_UNITS <= size:
+        notes.append(Caution(f"A lever that follows {crossed.name} rests on too few of its units to conclude much."))
     if size < FEW_UNITS:
         few = f"With only {plural(size, 'unit')} there are too few to conclude much, however many rows each has."
         notes.append(Caution(f"{few} An effect that is not significant may still be large."))

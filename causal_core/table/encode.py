@@ -16,9 +16,10 @@ from .codebook import Codebook
 from .coding import Coding
 from .copies import near_copies
 from .covariates import Covariate
+from .differences import Difference, profile_differences
 from .profile import Profile
 from .roles import Target, why_set_aside
-from .rows import usable_rows
+from .rows import Rows, usable_rows
 from .spare import spare_codes
 from .units import Numbering, Units
 from .values import as_numbers
@@ -35,11 +36,24 @@ class EncodedTable:
     actionable: tuple[Coding, ...]
     profiles: Mapping[Hashable, Profile]  # of the levers
     confounders: tuple[Covariate, ...]
-    covariates: Mapping[Hashable, Covariate]  # the confounders, the numeric levers and any others that were asked for
+    covariates: Mapping[Hashable, Covariate]  # confounders, their differences, numeric levers and any others asked for
     spare: Mapping[Hashable, np.ndarray]  # codes of columns with no role, on the first lines
     units: Units | None
     weighted: bool
     notes: tuple[str, ...]
+
+    def differences_of(self, confounders: Sequence[Covariate]) -> dict[Difference, Covariate]:
+        names = {one.name for one in confounders}
+        return {
+            name: one
+            for name, one in self.covariates.items()
+            if isinstance(name, Difference) and names >= {name.first, name.second}
+        }
+
+    @property
+    def unit_counts(self) -> tuple[int, ...]:
+        """How many units there are of each kind."""
+        return tuple(kind.size for kind in self.units.kinds) if self.units else ()
 
     @property
     def has_plain_rows(self) -> bool:
@@ -59,6 +73,8 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
         else:
             covariates[profile.name] = Covariate.of(len(_codings(covariates)), profile, cuts, exact=exact)
     confounders = tuple(one for name, one in covariates.items() if name in settings.confounders)
+    for profile in profile_differences(Rows(codebook.source, settings), list(covariates.values())):
+        covariates[profile.name] = Covariate.of(len(_codings(covariates)), profile)
     for lever in codebook.actionable:
         profile = codebook.profiles[lever.name]
         if profile.histogram and profile.distinct > lever.size and lever.name not in covariates:
@@ -66,7 +82,7 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
 
     starts, codings = np.cumsum([0, *codebook.lines]).tolist(), _codings(covariates)
     with stage("Encoding the table"):
-        unit = [codebook.units.name] if codebook.units and codebook.units.kind != "copies" else []
+        unit = codebook.numbering.columns if codebook.numbering else ()
         frames = codebook.source.frames(list(dict.fromkeys([*settings.columns, *others, *unit])))
         design = _Design(unit, codebook.numbering, codebook.mean_weight)
         batches = frames.map(partial(_encode, settings, codebook.target, codebook.actionable, codings, design, starts))
@@ -93,7 +109,7 @@ def encode(codebook: Codebook, others: Sequence[Hashable] = ()) -> EncodedTable:
 class _Design(NamedTuple):
     """How the rows were sampled."""
 
-    columns: list[Hashable]
+    columns: Sequence[Hashable]
     numbering: Numbering | None
     mean_weight: float
 
@@ -113,7 +129,10 @@ def _encode(
     frame: Any,
 ) -> Batch:
     names = [coding.name for coding in (target.coding, *actionable, *covariates)]
-    columns, counts, weights, _ = usable_rows(settings, frame, [*names, *design.columns])
+    derived = [name for name in names if isinstance(name, Difference)]
+    stored = [name for name in (*names, *design.columns) if not isinstance(name, Difference)]
+    columns, counts, weights, _ = usable_rows(settings, frame, stored)
+    columns = {**columns, **{one: one.of(columns) for one in derived}}
     lines = len(columns[settings.target])
 
     def codes(codings: Sequence[Coding], dtype: type) -> np.ndarray:

@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +23,11 @@ class Source:
     frames: Callable[[list[Any]], Shards]  # of the given columns
     head: Callable[[list[Any], int], Any]  # one frame: the first so many rows of the given columns
     notes: Sequence[str] = ()  # what the reader of a file has to say
+    in_index: Sequence[Hashable] = ()  # of the columns, those that come from a frame's index
+
+    @property
+    def own_columns(self) -> list[Hashable]:
+        return [name for name in self.columns if name not in self.in_index]
 
 
 def open_source(data: Any) -> Source:
@@ -29,7 +35,8 @@ def open_source(data: Any) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, pd.DataFrame):
-        return Source(list(data.columns), partial(_from_pandas, data), partial(_head_of_pandas, data))
+        data, index = _with_index(data)
+        return Source(list(data.columns), partial(_from_pandas, data), partial(_head_of_pandas, data), in_index=index)
     if isinstance(data, str | os.PathLike):
         return open_source(open_stream(data))
     if isinstance(data, Stream):
@@ -41,10 +48,22 @@ def open_source(data: Any) -> Source:
             partial(_head_of_polars, data),
         )
     if library.startswith("dask") and hasattr(data, "columns"):
-        return Source(list(data.columns), _from_dask(data), partial(_head_of_dask, data))
+        data, index = _with_index(data)
+        return Source(list(data.columns), _from_dask(data), partial(_head_of_dask, data), in_index=index)
     raise InputError(
         f"data must be a pandas, Polars or Dask frame, or the path of a file or folder; it is a {type(data).__name__}."
     )
+
+
+def _with_index(frame: Any) -> tuple[Any, list[Hashable]]:
+    """Series keep their dates in the index, and panels their units. Unless it only numbers the rows, it is data."""
+    names = list(getattr(frame.index, "names", [frame.index.name]))
+    is_dated = frame.index.dtype.kind == "M" or isinstance(frame.index.dtype, pd.PeriodDtype)
+    if names != [None] or is_dated:
+        with suppress(ValueError):  # a column has that name already
+            whole = frame.reset_index()
+            return whole, list(whole.columns[: len(names)])
+    return frame, []
 
 
 def _from_pandas(frame: pd.DataFrame, names: list[Any]) -> Shards:

@@ -17,7 +17,7 @@ NO_ACCIDENT = 20  # exceptions that a group would have had by chance
 
 def spare_codes(codebook: Codebook, in_use: Collection[Hashable]) -> dict[Hashable, np.ndarray]:
     settings = codebook.settings
-    taken = {*settings.columns, *in_use, *([codebook.units.name] if codebook.units else [])}
+    taken = {*settings.columns, *in_use, *(codebook.numbering.columns if codebook.numbering else ())}
     if settings.randomized or taken.issuperset(codebook.source.columns):
         return {}
     sample = Sample.first_lines(codebook.source, settings).columns

@@ -60,7 +60,9 @@ def _scores(tabulation: Tabulation, rules: np.ndarray) -> Scores:
     found = tabulation.in_pieces(
         lambda part: by_rows(inside.take(part), present, sums.margin_of[part]), len(rules), effort=2
     )
-    return Scores.of(found if tabulation.units is None else by_units(tabulation, rules, inside, present, found))
+    kinds = [by_units(tabulation, kind, rules, inside, present, found) for kind in range(tabulation.kinds_of_unit)]
+    pooled, sandwich = score_test.with_units(found.pooled, found.sandwich, kinds)
+    return Scores.of(found._replace(pooled=pooled, sandwich=sandwich))
 
 
 def _judge(case: Case) -> Estimates:

@@ -15,6 +15,7 @@ from ...rules.weighted import SMALL, where_rules_hold
 from ...runtime.progress import each
 from ...runtime.threads import in_parallel, slices
 from ...table.batch import Batch
+from ..score_test import ByUnits
 from .rows import ByRows, Moments, Scale, share
 from .unit_sums import ABREAST, Visits, by_bits, by_masks
 
@@ -33,27 +34,30 @@ class _Lines(NamedTuple):
         return _Lines(*(part.take(lines, axis=-1) for part in self))
 
 
-def by_units(tabulation: Tabulation, rules: np.ndarray, inside: Moments, margins: Moments, rows: ByRows) -> ByRows:
-    """`rows`, with the pooled variance and the sandwich that allow for the units."""
+def by_units(
+    tabulation: Tabulation, kind: int, rules: np.ndarray, inside: Moments, margins: Moments, rows: ByRows
+) -> ByUnits:
+    """`rows` holds the sums for independent rows."""
     margin_of = tabulation.language.margins(rules)[1]
     shares, pieces = share(inside, margins.take(margin_of)), -(-tabulation.batches.total(len) // LINES_AT_ONCE)
-    of_piece = partial(_squares, tabulation, rules, shares, margins, pieces)
+    of_piece = partial(_squares, tabulation, kind, rules, shares, margins, pieces)
     sandwich, totals, (contrasts, masses) = np.split(sum(each(of_piece, range(pieces), pieces)), [3, 6])
     # What two rows of one unit have in common, times how far the rule's arms follow the units.
     own = margins.by_square[0].sum(axis=0)[margin_of]
     pairs = np.where(masses > (1 + 1e-9) * own, masses - own, np.inf)
     covariance = (totals - rows.by_square.T) / pairs
-    pooled = rows.plain_pooled.T + covariance * (contrasts - rows.arms[..., 0].sum(axis=1))
+    a_squared = rows.arms[..., 0].sum(axis=1)
+    pooled = rows.plain_pooled.T + covariance * (contrasts - a_squared)
     pooled[0] = np.maximum(pooled[0], 1e-9 * rows.pooled[:, 0])
-    return rows._replace(pooled=pooled.T, sandwich=sandwich.T)
+    return ByUnits(pooled.T, sandwich.T, contrasts / np.maximum(a_squared, 1e-300))
 
 
 def _squares(
-    tabulation: Tabulation, rules: np.ndarray, shares: np.ndarray, margins: Moments, pieces: int, piece: int
+    tabulation: Tabulation, kind: int, rules: np.ndarray, shares: np.ndarray, margins: Moments, pieces: int, piece: int
 ) -> np.ndarray:
     """The sums of `unit_sums.products` over the units of one piece, then of their squared masses."""
     language, found = tabulation.language, np.zeros((8, len(rules)))
-    parts = tabulation.batches.total(partial(_gather, Scale.of(tabulation), tabulation.strata, pieces, piece))
+    parts = tabulation.batches.total(partial(_gather, Scale.of(tabulation), tabulation.strata, kind, pieces, piece))
     lines = _Lines(*(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True)))
     lines = lines.take(np.lexsort([lines.stratum, lines.unit]))
     present, margin_of = language.margins(rules)
@@ -78,9 +82,9 @@ def _squares(
     return found
 
 
-def _gather(scale: Scale, strata: Strata, pieces: int, piece: int, batch: Batch) -> list[_Lines]:
+def _gather(scale: Scale, strata: Strata, kind: int, pieces: int, piece: int, batch: Batch) -> list[_Lines]:
     assert batch.units is not None
-    lines = _Lines(batch.units, strata.assign(batch), batch.mass, scale(batch), batch.actionable)
+    lines = _Lines(batch.units[kind], strata.assign(batch), batch.mass, scale(batch), batch.actionable)
     return [lines.take(np.flatnonzero((lines.unit % pieces == piece) & (lines.stratum < strata.size)))]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,11 @@ MOST_SUSPECTS = 6
 LINES_PER_UNIT = 200  # in a sample of whole units
 
 
-def find_column(rows: Rows, sample: Sample, free: set[Hashable], copies: int) -> ByColumn | None:
-    """`free` columns have no role that the user chose. Where rows have `copies`, only the originals are evidence."""
+def find_columns(rows: Rows, sample: Sample, free: set[Hashable], copies: int) -> list[ByColumn]:
+    """The best one, and then the best of those that cut across it.
+
+    `free` columns have no role that the user chose. Where rows have `copies`, only the originals are evidence.
+    """
     levers = sample.settings.actionable
     names = [
         name
@@ -38,11 +41,27 @@ def find_column(rows: Rows, sample: Sample, free: set[Hashable], copies: int) ->
         if _repeats(groups) and _names_units(_originals(groups, copies))
     ]
     found.sort(key=lambda groups: (-groups.count, not groups.is_named))
-    chosen = found[0] if found else None
-    for groups in found[1:]:
-        if chosen and _is_better(groups, chosen):
-            chosen = groups
-    return ByColumn(chosen.name) if chosen else None
+    chosen = _best(found)
+    chosen += _best([groups for groups in found if _cuts_across(groups, chosen[0])])
+    return [ByColumn(groups.name) for groups in chosen]
+
+
+def _best(found: list[Groups]) -> list[Groups]:
+    """Of candidates from fine to coarse, if there are any."""
+    return [reduce(lambda fine, coarse: coarse if _is_better(coarse, fine) else fine, found)] if found else []
+
+
+def _cuts_across(groups: Groups, chosen: Groups) -> bool:
+    """As products do across their buyers. It matters only if both the target and a lever go with it."""
+    pairs = (groups, chosen), (chosen, groups)
+    return (
+        groups.count >= MANY
+        and not any(
+            other.name in one.sample.columns and _is_nested(one, one.sample.keys(other.name)) for one, other in pairs
+        )
+        and groups.resemblance(groups.sample.settings.target).z > 3
+        and _sways_a_lever(groups)
+    )
 
 
 def _can_name(column: pd.Series) -> bool:

@@ -22,13 +22,14 @@ class Duplicates:
     most: int  # copies of one row. More rows than that can be alike, but by chance.
     size: int
     by_batch: list[np.ndarray]
+    columns = ()
 
     @property
     def units(self) -> Units:
         return Units(None, self.size, "copies")
 
     def encode(self, columns: Columns, position: int) -> np.ndarray:
-        return self.by_batch[position]
+        return self.by_batch[position][None]
 
     def notes(self, rows: int) -> list[str]:
         said = f"More rows are copies of each other than chance would make: the {rows:,} come from {self.size:,} units."

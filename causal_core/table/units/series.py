@@ -1,7 +1,7 @@
 """Rows that follow each other in time. Blocks that are long against their memory are nearly independent."""
 
+import itertools
 import math
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -9,36 +9,36 @@ import numpy as np
 import pandas as pd
 
 from ...wording import plural
-from ..roles import words_of
+from ..calendar import DAY, HOUR
+from ..rows import Columns
 from ..sample import Sample, hashed
-from ..values import as_numbers, kind_of, label
 from .numbering import ByColumn
+from .timeline import Timeline, timelines
 
-_TIME = re.compile(
-    r"(.*[\W_])?(date|day|week|month|quarter|year|hour|timestamp|period)([\W_](no|nr|number|index))?|t|time"
-)
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d.*)?")
 LEAST_MOMENTS = 40
-MOST_COLUMNS = 5
+MOST_TIMELINES = 5
 CLEAR = 3  # standard errors of an autocorrelation
 MATTERS = 1.15  # the factor by which dependence raises a variance
-DAY = 86_400
 
 
 @dataclass(frozen=True)
 class Blocks(ByColumn):
+    timeline: Timeline
     start: float
     length: float
-    is_date: bool
     kind = "time"
 
-    def keys(self, column: pd.Series) -> np.ndarray:
-        return hashed(pd.Series(np.floor((_moments(column) - self.start) / self.length)))
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        return self.timeline.columns
+
+    def keys(self, columns: Columns) -> np.ndarray:
+        return hashed(pd.Series(np.floor((self.timeline.moments(columns) - self.start) / self.length)))
 
     def describe(self, rows: int, units: int) -> str:
         length = f"{self.length:,.4g}"
-        if self.is_date:
-            noun, size = next(pair for pair in (("day", DAY), ("hour", 3600), ("second", 0)) if self.length >= pair[1])
+        if self.timeline.in_seconds:
+            noun, size = next(pair for pair in (("day", DAY), ("hour", HOUR), ("second", 0)) if self.length >= pair[1])
             length = plural(round(self.length / (size or 1)), noun)
         return (
             f"Rows that are close in {self.name} resemble each other, "
@@ -47,33 +47,17 @@ class Blocks(ByColumn):
 
 
 def find_blocks(sample: Sample) -> Blocks | None:
-    names = [
-        name for name, column in sample.columns.items() if name != sample.settings.target and _is_time(column, name)
-    ]
-    return next(filter(None, (_blocks(sample, name) for name in names[:MOST_COLUMNS])), None)
+    found = timelines({name: column for name, column in sample.columns.items() if name != sample.settings.target})
+    return next(filter(None, (_blocks(sample, one) for one in itertools.islice(found, MOST_TIMELINES))), None)
 
 
-def _is_time(column: pd.Series, name: Hashable) -> bool:
-    kind = kind_of(column)
-    if kind == "name":
-        first = column.iloc[:20].dropna()
-        return len(first) > 0 and all(_ISO_DATE.fullmatch(label(value)) for value in first)
-    return kind == "date" or bool(_TIME.fullmatch(words_of(name)))
-
-
-def _moments(column: pd.Series) -> np.ndarray:
-    if kind_of(column) == "name":
-        column = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce", utc=True)
-    return as_numbers(column)
-
-
-def _blocks(sample: Sample, name: Hashable) -> Blocks | None:
-    settings, moments = sample.settings, _moments(sample.columns[name])
+def _blocks(sample: Sample, timeline: Timeline) -> Blocks | None:
+    settings, name, moments = sample.settings, timeline.name, timeline.moments(sample.columns)
     known = np.isfinite(moments)
     distinct, nth, sizes = np.unique(moments[known], return_inverse=True, return_counts=True)
-    count, is_date = len(distinct), kind_of(sample.columns[name]) != "number"
+    count = len(distinct)
     # A number that is called time may be how long something took. A clock ticks evenly.
-    if count < LEAST_MOMENTS or not (is_date or _ticks_evenly(distinct, sizes)):
+    if count < LEAST_MOMENTS or not (timeline.in_seconds or _ticks_evenly(distinct, sizes)):
         return None
 
     def series(names: list[Hashable]) -> np.ndarray:
@@ -97,7 +81,7 @@ def _blocks(sample: Sample, name: Hashable) -> Blocks | None:
     # Longer blocks lose less of the dependence, and shorter ones leave more units. The cube root balances the two.
     steps = math.ceil(1.2 * memory * (count / memory) ** (1 / 3))
     length = float(np.median(distinct[min(steps, count - 1) :] - distinct[: -min(steps, count - 1)]))
-    return Blocks(name, float(distinct[0]), length, is_date)
+    return Blocks(name, timeline, float(distinct[0]), length)
 
 
 def _ticks_evenly(distinct: np.ndarray, sizes: np.ndarray) -> bool:

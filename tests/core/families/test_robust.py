@@ -14,7 +14,7 @@ from causal_core.families.score_test import Variance, limits, moved
 from causal_core.rules import weighted
 from causal_core.table import sources
 from tests import plain
-from tests.designs import WITHOUT_EFFECTS, clustered, levers
+from tests.designs import WITHOUT_EFFECTS, clustered, crossed, levers, shops_by_day
 
 
 def survey(seed=0, rows=300):
@@ -232,3 +232,26 @@ def test_intervals_cover_a_doubled_log_normal_in_a_small_arm():
     variances = [sandwich, moved(sandwich, r @ x / (x @ x), moments)]
     assert np.mean(limits(r @ x, x @ x, variances, 0.05)[1] < np.exp(1.125)) <= 0.025
     assert np.mean(limits(r @ x, x @ x, variances[:1], 0.05)[1] < np.exp(1.125)) > 0.1
+
+
+@pytest.mark.parametrize("lever", ["x0", "x2", "x4"])
+def test_crossed_units_give_the_two_way_error_of_statsmodels(lever):
+    table = crossed(3, buyers=400, products=300, rows=12_000)
+    result = discover(table, "y", levers(table), max_length=1, hold_others=False)
+    fit = smf.ols(f"y ~ {lever}", table).fit(cov_type="cluster", cov_kwds={"groups": table[["g", "h"]].to_numpy()})
+    for frame in (result.rules, result.effects):
+        row = frame[frame.rule == f"{lever} = 1"].iloc[0]
+        assert row.effect == pytest.approx(fit.params.iloc[1])
+        assert abs(row.effect) / stats.norm.isf(row.p_value / 2) == pytest.approx(fit.bse.iloc[1], rel=0.1)
+    assert "400 units in g" in str(result)
+    assert "300 units in h" in str(result)
+
+
+def test_few_blocks_of_time_cost_no_power_to_a_lever_that_does_not_follow_them():
+    table = shops_by_day(0, shops=100, days=120)
+    table["y"] += 1.5 * (table.xx0 == "1")
+    found, by_shop = (discover(table, "y", levers(table), max_length=1, cluster=name) for name in (None, "shop"))
+    assert found.units.crossed.size < 20
+    assert found.findings.rule.tolist() == ["xx0 = 1"]
+    assert found.effects.p_value[0] == pytest.approx(by_shop.effects.p_value[0])
+    assert plain.row(found, "xx0 = 1", False).p_value == pytest.approx(plain.row(by_shop, "xx0 = 1", False).p_value)

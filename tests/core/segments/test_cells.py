@@ -50,8 +50,8 @@ def test_every_row_is_in_one_cell(seed):
 
 
 def test_a_unit_lies_in_one_half():
-    batch = Batch(0, CODES[0], CODES, CODES[:0], units=np.arange(2000, dtype=np.int32) % 400)
-    first, second = (set(Half(0, side).of(0, batch).units) for side in (True, False))
+    batch = Batch(0, CODES[0], CODES, CODES[:0], units=np.arange(2000, dtype=np.int32)[None] % 400)
+    first, second = (set(Half(0, side).of(0, batch).units[0]) for side in (True, False))
     assert first.isdisjoint(second)
     assert len(first | second) == 400
     assert 160 < len(first) < 240

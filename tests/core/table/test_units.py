@@ -12,7 +12,7 @@ from causal_core.table import sample, sources
 from causal_core.table.codebook import make_codebook
 from causal_core.table.encode import encode
 from causal_core.table.units import Units, columns
-from tests.designs import clustered, daily, doubled, levers, panel, placebos
+from tests.designs import clustered, crossed, daily, doubled, levers, panel, placebos, shops_by_day
 
 
 def codebook(data, table=None, **choices):
@@ -22,7 +22,7 @@ def codebook(data, table=None, **choices):
 
 
 def unit_of_each_line(found):
-    return np.concatenate(encode(found).batches.total(lambda batch: [batch.units]))
+    return np.concatenate(encode(found).batches.total(lambda batch: [batch.units[0]]))
 
 
 def same_split(first, second):
@@ -173,6 +173,50 @@ def test_series_with_a_memory_are_cut_into_blocks_of_time(clock):
     assert (found.units.name, found.units.kind) == ("date", "time")
     block = pd.Series(unit_of_each_line(found), table.sort_values("x0").date).sort_index()
     assert 10 <= found.units.size == np.count_nonzero(np.diff(block)) + 1 <= 30
+
+
+@pytest.mark.parametrize("style", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%b %d, %Y", "%Y-%m-%d"])
+def test_dates_in_text_give_the_blocks_that_dates_give(style):
+    table = daily(0)
+    in_text = codebook(table.assign(date=table.date.dt.strftime(style)))
+    assert in_text.units.kind == "time"
+    assert same_split(unit_of_each_line(in_text), unit_of_each_line(codebook(table)))
+
+
+def test_a_year_a_month_and_a_day_are_a_date():
+    table = daily(0)
+    dates = table.pop("date").dt
+    found = codebook(table.assign(Year=dates.year, Month=dates.month, Day=dates.day))
+    assert found.units == Units("Year-Month-Day", codebook(daily(0)).units.size, "time")
+    assert np.count_nonzero(np.diff(unit_of_each_line(found))) == found.units.size - 1
+
+
+@pytest.mark.parametrize("held", [lambda frame: frame, lambda frame: dd.from_pandas(frame, 3)])
+def test_dates_and_units_are_found_in_the_index_which_makes_no_rules(held):
+    series, people = daily(0).set_index("date").rename_axis(None), panel(0, columns=2).set_index("g")
+    assert discover(held(series), "y", max_length=1).units.size == codebook(daily(0)).units.size
+    result = discover(held(people), "y")
+    assert (result.units, result.settings.actionable) == (Units("g", 545), ("x0", "x1"))
+
+
+def test_an_index_that_repeats_a_column_or_numbers_the_rows_is_no_column():
+    table = panel(0, columns=2)
+    assert discover(table.set_index("g", drop=False), "y").units == Units("g", 545)
+    assert discover(table.set_index(["g", table.index % 8]), "y", cluster="g").settings.actionable == ("x0", "x1")
+    assert list(sources.open_source(table.sample(frac=1)).columns) == list(table)
+
+
+def test_units_that_cut_across_each_other_are_both_taken():
+    found = codebook(crossed(0), actionable=None)
+    assert {(kind.name, kind.size) for kind in found.units.kinds} == {("g", 200), ("h", 60)}
+    assert found.settings.actionable == tuple(levers(crossed(0)))
+    assert codebook(crossed(0), actionable=["x0", "x1"]).units.crossed is None  # no lever goes with the products
+
+
+def test_a_panels_dates_are_units_too_unless_they_are_adjusted_for():
+    table = shops_by_day(0)
+    assert {(kind.name, kind.kind) for kind in codebook(table).units.kinds} == {("shop", "column"), ("date", "time")}
+    assert codebook(table, confounders=["date"]).units == Units("shop", 30)
 
 
 def test_days_without_a_memory_stay_independent():
