@@ -27,8 +27,11 @@ from causal_core.reading.parts import OpenedFile, quote
 BLOCK_LENGTH = 2**24  # characters
 ENCODING_BYTES = 2**24
 _DELIMITERS = ",;\t|"
-# A table has few words to judge by. Offered more code pages, chardet takes "µg" for Thai, "Größe" for Chinese.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1254")
+# One word is too little to tell code pages apart: chardet takes "Età" for Cyrillic, and digits for Japanese. After
+# 16 KiB of ASCII it wants eight different bytes outside ASCII, and short of those it judges by the preamble. That is
+# Turkish, which chardet turns into Western unless it finds ğ, ı or ş. The Western words at its end tip close calls.
+_PREAMBLE = (b"bir ve ile " * 1500)[: 2**14] + b" delle nazione que les des und der "
+_SUBSETS = ("shift_jis_2004", "euc_kr", "tis-620")  # Excel writes cp932, cp949 and cp874 in their place
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Dialect:
 
 def open_delimited(source: DataFile, options: ReadOptions, *, limited: bool) -> OpenedFile:
     lines, size = _measure(source) if limited else (0, 0)
-    encoding = options.encoding or _detect_encoding(source)
+    encoding, notes = (options.encoding, []) if options.encoding else _detect_encoding(source)
     skipped = options.skip_rows or 0
     with _open_text(source, encoding, skipped) as text:
         start = _read_lines(text, 2**16)
@@ -48,11 +51,6 @@ def open_delimited(source: DataFile, options: ReadOptions, *, limited: bool) -> 
         records = _records(chain(io.StringIO(start), _lines(text)), dialect, skipped + 1)
         layout = find_layout(take_sample(row for row, _ in records), options)
     layout = _allow_row_names(layout, dialect, start)
-    notes = []
-    if not options.encoding and not encoding.startswith("utf"):
-        words = dict.fromkeys(word for word in re.split(r'[\s,;"|]', start) if not word.isascii())
-        examples = f", as in {quote(list(words)[:3])}" if words else ""
-        notes.append(f"Read the text as {encoding}{examples}. Do letters look wrong? {SET_ENCODING}")
     return OpenedFile(
         format="delimited",
         names=layout.names,
@@ -87,17 +85,35 @@ def _measure(source: DataFile) -> tuple[int, int]:
     return max(feeds, returns), size
 
 
-def _detect_encoding(source: DataFile) -> str:
+def _detect_encoding(source: DataFile) -> tuple[str, list[str]]:
+    """The encoding, and a note if it is a guess."""
     import chardet
 
     with source.open() as file:
         start = file.read(ENCODING_BYTES) + file.readline(limits.MAX_LINE_LENGTH)
-    found = chardet.detect(start, max_bytes=len(start) + 1, include_encodings=_ENCODINGS, compat_names=False)[
-        "encoding"
-    ]
+    sample = start if b"\0" in start[:1024] else _PREAMBLE + start  # UTF-16 is known by its first bytes
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_SUBSETS,
+        compat_names=False,
+    )["encoding"]
     if found is None:
         raise InputError(f"{source.name!r} does not look like text. {KNOWN_FORMATS} Or is it text? {SET_ENCODING}")
-    return "utf-8" if found == "ascii" else found
+    encoding = "utf-8" if found == "ascii" else found
+    return encoding, [] if encoding.startswith("utf") else [_guess_note(start, encoding)]
+
+
+def _guess_note(start: bytes, encoding: str) -> str:
+    lines = islice((line for line in start.splitlines() if not line.isascii()), 100)
+    text = b"\n".join(lines).decode(encoding, "replace")
+    words = list(dict.fromkeys(word for word in re.split(r'[\s,;"|]', text) if not word.isascii()))
+    examples = f", as in {quote(words[:3])}" if words else ""
+    return (
+        f"The file is not UTF-8, so its encoding is a guess: {encoding}{examples}. Do letters look wrong? "
+        + SET_ENCODING
+    )
 
 
 @contextmanager

@@ -91,11 +91,41 @@ def test_western_words_in_a_name_a_cell_or_a_late_cell(word):
         assert read_table(f"place,n\n{before}{word},2\n".encode("cp1252"))["place"].iloc[-1] == word
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Dvořák", "cp1250"), ("東京", "shift_jis")])
-def test_other_code_pages_are_named_by_the_user(word, encoding):
-    content = f"place,n\n{word},2\n".encode(encoding)
-    assert re.search(f"Do letters look wrong.*{encoding}", read_file(content).notes[0])
-    assert read_table(content, encoding=encoding)["place"][0] == word
+NAMES = {
+    "cp1251": "Возраст;Город;Доход",
+    "koi8-r": "возраст;город;месячный доход",
+    "cp1253": "Ηλικία;Πόλη;Εισόδημα",
+    "cp1250": "Věk;Příjem domácnosti;Počet členů;Nejvyšší vzdělání;Průměrná známka;Úřad;Každý rok",
+    "cp1254": "Yaş;İlçe;Gelir",
+    "cp1255": "גיל;עיר מגורים;הכנסה",
+    "cp1256": "العمر;المدينة;الدخل",
+    "cp874": "อายุ;จังหวัด;รายได้",
+    "cp932": "年齢;性別;都道府県;購入の有無;アンケート①",
+    "gbk": "年龄;城市;家庭收入",
+    "cp950": "年齡;城市;家庭收入",
+    "cp949": "나이;지역;가구 소득",
+    "cp1252": "Âge;Région;Décès à l’hôpital;Coût (€);Température (°C);Reçu",
+}
+
+
+@pytest.mark.parametrize("encoding", NAMES)
+@pytest.mark.parametrize("rows", [2, 3000])
+def test_the_names_alone_show_the_code_page(encoding, rows):
+    names = NAMES[encoding].split(";")
+    frame = pd.DataFrame({name: [row * 37 % 901 + at for row in range(rows)] for at, name in enumerate(names)})
+    reading = read_file(frame.to_csv(sep=";", index=False).encode(encoding))
+    pd.testing.assert_frame_equal(reading.frame, frame)
+    assert names[0] in reading.notes[0]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Омск", "cp1251"), ("Dvořák", "cp1250"), ("東京", "shift_jis")])
+@pytest.mark.parametrize("rows_before", [0, 10_000])
+def test_one_word_is_too_little_so_the_note_shows_the_guess(word, encoding, rows_before):
+    content = ("place,n\n" + "somewhere,1\n" * rows_before + f"{word},2\n").encode(encoding)
+    reading = read_file(content)
+    guess = re.escape(reading.frame["place"].iloc[-1])
+    assert re.search(f"is a guess.*{guess}.*Do letters look wrong.*{encoding}", reading.notes[0])
+    assert read_table(content, encoding=encoding)["place"].iloc[-1] == word
 
 
 @pytest.mark.parametrize("shift", range(-3, 2))
