@@ -21,7 +21,7 @@ from causal_core.wording import plural
 
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")  # AA, Aa and aa differ by letter case alone
 _BOUND = r"(?s)^(?P<sign>[<>]=?|[≤≥]|) ?(?P<number>.+?)(?P<plus>\+?)$"
-_SIDES = {"<": -2, "≤": -1, "": 0, "≥": 1, ">": 2}
+_SIDES = {"<": -2, "≤": -1, "": 0, "≥": 1, "+": 1, ">": 2}
 _FEW_TIMES = 12
 
 
@@ -161,16 +161,17 @@ def _censored(name: str, tally: TextTally, file_decimals: set[str]) -> Conversio
     if not _holds_numbers(bare):
         return None
     numbers = _numbers(name, bare, file_decimals)
-    signs = pc.if_else(pc.equal(plus, "+"), ">=", signs)
+    signs = pc.if_else(pc.equal(plus, "+"), plus, signs)
     cells_read = [
         None if math.isnan(number) else (number, sign.replace("<=", "≤").replace(">=", "≥"))
         for number, sign in zip(numbers.convert(digits).to_numpy().tolist(), signs.to_pylist(), strict=True)
     ]
-    order = sorted(set(filter(None, cells_read)), key=lambda cell: (cell[0], _SIDES[cell[1]]))
+    order = sorted(set(filter(None, cells_read)), key=lambda cell: (cell[0], _SIDES[cell[1]], cell[1]))
     place = {cell: position for position, cell in enumerate(order)}
     codes = pa.array([cell and place[cell] for cell in cells_read], pa.int16())
-    levels = pa.array([sign + spell(number) for number, sign in order], pa.string())
-    bounds = quote(sign + spell(number) for number, sign in order if sign)
+    spelled = {(number, sign): spell(number) + sign if sign == "+" else sign + spell(number) for number, sign in order}
+    levels = pa.array(spelled.values(), pa.string())
+    bounds = quote(text for (_, sign), text in spelled.items() if sign)
     note = f"Column {name!r} is read as ordered categories, with {bounds} next to the number that bounds it."
     convert = _look_up(tally.texts, pa.DictionaryArray.from_arrays(codes, levels, ordered=True))
     return replace(numbers, convert=convert, notes=(note, *numbers.notes))

@@ -17,6 +17,7 @@ from causal_core.reading import limits
 from causal_core.reading.body import Block, body_chunks
 from causal_core.reading.files import DataFile, failing_as
 from causal_core.reading.header import Row, find_layout, take_sample
+from causal_core.reading.opendocument import merged_ranges
 from causal_core.reading.options import SET_SHEET, ReadOptions
 from causal_core.reading.parts import NoRows, OpenedFile, quote
 
@@ -36,11 +37,11 @@ def open_excel(source: DataFile, options: ReadOptions) -> OpenedFile:
         hidden = _sheets(workbook)
         sheets = list(hidden)
         if options.sheet is not None:
-            return _open_sheet(workbook, _choose(options.sheet, sheets), sheets, options)
+            return _open_sheet(workbook, file, _choose(options.sheet, sheets), sheets, options)
         cover = None  # a single column of text is more likely a cover page than the data
         for sheet in sorted(sheets, key=hidden.__getitem__):
             with suppress(NoRows):
-                part = _open_sheet(workbook, sheet, sheets, options)
+                part = _open_sheet(workbook, file, sheet, sheets, options)
                 if sum(map(bool, part.names)) != 1:
                     return part
                 cover = cover or part
@@ -108,14 +109,15 @@ def _choose(sheet: str | int, sheets: list[str]) -> str:
     raise InputError(f"The workbook has no sheet {sheet!r}. Its sheets are {quote(sheets, 20)}. {SET_SHEET}")
 
 
-def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOptions) -> OpenedFile:
+def _open_sheet(workbook: Any, file: Any, name: str, sheets: list[str], options: ReadOptions) -> OpenedFile:
     from python_calamine import MergedCellsNotSupported
 
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:  # in OpenDocument
-        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        merged = merged_ranges(zipfile.ZipFile(file), name)
     decimal = options.decimal or "."
 
     def rows(skipped: int) -> Iterator[Row]:
@@ -141,19 +143,20 @@ def _open_sheet(workbook: Any, name: str, sheets: list[str], options: ReadOption
 
 
 def _filled_down(sheet: Any, merged: list[Any]) -> Iterator[list[Any]]:
-    """The rows, with a cell that is merged down a column repeated in each. One merged across is a title or a note."""
+    """The rows, with a cell that is merged downwards repeated in each. A row with nothing of its own stays empty."""
     if not sheet.start:
         return
     starting = defaultdict(list)
-    for (top, left), (bottom, right) in merged:
-        if left == right and sheet.start[1] <= left <= sheet.end[1]:
+    for (top, left), (bottom, _) in merged:
+        if sheet.start[1] <= left <= sheet.end[1]:
             starting[top].append((left - sheet.start[1], bottom))
     running: list[tuple[int, int, Any]] = []
     for index, values in enumerate(sheet.iter_rows()):
         running = [merge for merge in running if merge[1] >= index]
         running += [(position, bottom, values[position]) for position, bottom in starting.get(index, ())]
-        for position, _, value in running:
-            values[position] = value
+        if running and any(value != "" for value in values):
+            for position, _, value in running:
+                values[position] = value
         yield values
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -33,6 +34,7 @@ _FORMATS = {
 _OTHER_FORMATS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"SQLite format", b"ARROW1", b"\xfd7zXZ", b"BZh9")
 _OTHER_SUFFIXES = {".json", ".jsonl", ".xml", ".html", ".rds", ".rdata", ".pkl", ".zst"}
 _LOOSE_SUFFIXES = {"", ".txt"}  # a table, or notes about one
+_ABOUT = re.compile("read.?me|licen[sc]e", re.IGNORECASE)
 _PART_SUFFIXES = _LOOSE_SUFFIXES | {".csv", ".tsv", ".tab", ".psv", ".dat", ".data", ".parquet", ".pq"}
 _WHOLE_SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"}
 KNOWN_FORMATS = "Save the table as CSV, Excel, Parquet, Stata, SPSS or SAS."
@@ -112,7 +114,8 @@ def find_files(file: FileLike, name: str | None) -> tuple[list[DataFile], list[s
     if os.path.isdir(path):
         return _folder(path.absolute())
     if not os.path.isfile(path):
-        advice = "Addresses are not fetched: download the file first." if "://" in str(file) else "Check the path."
+        is_address = re.match(r"\w\w+:[/\\]", str(file))  # a Path has only one slash left
+        advice = "Addresses are not fetched: download the file first." if is_address else "Check the path."
         raise InputError(f"There is no file {str(file)[:300]!r}. {advice}")
     return _unzip(DataFile(name or path.name, path))
 
@@ -143,6 +146,7 @@ def _unzip(source: DataFile) -> tuple[list[DataFile], list[str]]:
     members = [replace(source, name=name, zipped=True) for name in sizes if not _is_hidden(Path(name))]
     tables = [member for member in members if member.suffix in _PART_SUFFIXES | _WHOLE_SUFFIXES]
     tables = [member for member in tables if member.suffix not in _LOOSE_SUFFIXES] or tables
+    tables = [member for member in tables if not _ABOUT.match(Path(member.name).name)] or tables
     if len(tables) != 1:
         held = f"several tables: {quote(table.name for table in tables)}" if tables else "no table"
         raise InputError(f"The zip archive {source.name!r} holds {held}. Unpack it, and choose the file to read.")

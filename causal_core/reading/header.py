@@ -128,9 +128,19 @@ def _count_titles(rows: list[Row], usual: int, figures: list[int]) -> int:
             break
         gain = sum(map(bool, row.cells[skip:])) - sum(map(bool, rows[best].cells[skip:]))
         is_dated = any(map(is_figure, rows[best].cells))
-        if gain >= (0 if is_dated else 1) and _names_columns(row, rows[index + 1 :], figures):
+        if gain >= (0 if is_dated or _starts_a_block(rows, index) else 1) and _names_columns(
+            row, rows[index + 1 :], figures
+        ):
             best = index
     return best
+
+
+def _starts_a_block(rows: list[Row], index: int) -> bool:
+    """An empty line sets the row apart from the one above, and none from the one below."""
+    if not 0 < index < len(rows) - 1:
+        return False
+    above, row, below = rows[index - 1 : index + 2]
+    return row.line > above.line + 1 + "".join(above.cells).count("\n") and below.line == row.line + 1
 
 
 def _names_columns(row: Row, below: list[Row], figures: list[int]) -> bool:
@@ -154,11 +164,16 @@ def _join_header_rows(rows: list[Row], figures: list[int]) -> Row | None:
     for at in positions[1:]:
         spanning.append(upper.at(at) or spanning[-1])
     spans = any(spanning[at] and not upper.at(at) and is_word(lower.at(at)) for at in positions)
+    # pandas writes a group's name over each of its members.
+    pairs = set(zip(spanning, lower.cells, strict=True))
+    is_grid = len(set(upper.filled)) < len(upper.filled) and len(pairs) == len(positions)
     # The first column, an identifier, needs only one of the rows. Else the lower row must be ambiguous by itself.
     named_once = upper.at(0) and upper.at(1) and lower.at(0) in ("", upper.at(0)) and all(row.at(0) for row in data)
+    figures = [at for at in figures if at or upper.at(0) or lower.at(0)]  # row numbers have no name
     repeats = len(set(lower.filled)) < len(lower.filled) and bool(figures) and _names_columns(lower, data, figures)
     is_questionnaire = spans or not _WHOLE_ANSWER.isdisjoint(lower.cells)
-    if not ((named_once and is_questionnaire) or (repeats and spans)):
+    has_whole_answer = any(lower.at(at) in _WHOLE_ANSWER - {row.at(at) for row in data} for at in positions)
+    if not ((named_once and is_questionnaire) or (spans and has_whole_answer) or (repeats and (spans or is_grid))):
         return None
     if any(is_figure(lower.at(at)) and upper.at(at) and upper.at(at + 1) for at in figures):
         return None

@@ -17,7 +17,7 @@ NON_ANSWERS = frozenset(
     | {marker.upper() for marker in cells.MISSING_MARKERS if marker.startswith("#")}
 )
 _REGIONS = frozenset({"EU", "EUR", "EMEA", "APAC", "APJ", "LATAM", "ASIA"})  # beside these, NA is North America
-_YES_OR_NO = frozenset({"SI", "JA", "OK", "NO", "KO"})
+_CONTINENTS = frozenset({"AF", "AN", "AS", "OC", "SA"})
 
 _CODE = re.compile(r"-?(9+[789]?|77+|88+|99+\.9+)|-[78]|-999\.25")
 _ROUND_CODE = re.compile(r"-1|-[1-9]00+")  # such numbers are as often real, so they need more evidence
@@ -119,5 +119,6 @@ def codes_beside_na(levels: Collection[str]) -> list[str]:
     """The levels which show that NA is one more code, as for North America or Namibia."""
     others = sorted(set(levels) - NON_ANSWERS)
     pairs = [level for level in others if re.fullmatch("[A-Z]{2}", level)]
-    shown = len(pairs) >= max(2, 0.9 * len(others)) and not set(pairs) <= _YES_OR_NO
+    # A few pairs of letters are more often genotypes, grades or answers, among which R's NA is missing.
+    shown = len(pairs) >= 0.9 * len(others) and (len(pairs) > _MANY or len(_CONTINENTS.intersection(pairs)) > 1)
     return pairs if shown else [level for level in others if level in _REGIONS]

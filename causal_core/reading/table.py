@@ -1,5 +1,6 @@
 """One table out of one file or many: its columns by name, and their raw values in chunks."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from causal_core.reading.options import ReadOptions
 from causal_core.reading.parquet import open_parquet
 from causal_core.reading.parts import Chunk, NoRows, OpenedFile, quote
 
+_OLD_INDEX = re.compile(r"Unnamed: 0(\.\d+)*")  # pandas adds one with each round of saving and reading
 # pandas and Dask make categories of what subfolders are named after, numbers included.
 _PARTITION_TYPES = {int: pa.dictionary(pa.int32(), pa.int64()), str: pa.string(), type(None): pa.null()}
 
@@ -42,7 +44,7 @@ class RawTable:
     def row_labels(self) -> list[str]:
         """The columns in which R and pandas would have written the labels of the rows."""
         first = self.first.names[:1] if self.first.options.header else []
-        return [name for name in self.types if name == "Unnamed: 0" or (name in first and name in self.unnamed)]
+        return [name for name in self.types if _OLD_INDEX.fullmatch(name) or (name in first and name in self.unnamed)]
 
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
         for source, part in self.parts:

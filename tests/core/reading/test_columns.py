@@ -136,14 +136,14 @@ def test_missing_markers_are_counted_in_a_note():
     [
         (["67.3", "<5", "10.1", "5.0", "< 5", "NA"], ["<5", "5", "10.1", "67.3"]),
         (["0,8", ">90", "<=0,5", "12", "90"], ["≤0.5", "0.8", "12", "90", ">90"]),
-        (["3+", "0", " ", "2", "1"], ["0", "1", "2", "≥3"]),
+        (["3+", "0", " ", "2", "1"], ["0", "1", "2", "3+"]),
     ],
 )
 def test_numbers_beside_bounds_are_ordered(texts, order):
     column, notes = read(texts)
     assert (column.cat.ordered, column.cat.categories.tolist()) == (True, order)
     assert column.isna().tolist() == [text in ("NA", " ") for text in texts]
-    assert column[0] in (texts[0].replace(",", "."), "≥3")
+    assert column[0] == texts[0].replace(",", ".")
     assert "ordered categories" in notes
 
 

@@ -135,6 +135,11 @@ def test_the_first_accent_may_lie_where_the_search_for_it_ends(monkeypatch, shif
     assert read_table(text.encode())["place"].iloc[-1] == "Köln"
 
 
+def test_every_index_that_pandas_left_behind_is_text():
+    frame = read_table(b",Unnamed: 0.1,Unnamed: 0,n\n0,0,0,5\n1,1,1,6\n2,2,2,5\n")
+    assert list(map(str, frame.dtypes)) == ["str", "str", "str", "int64"]
+
+
 def test_sources(tmp_path):
     path = tmp_path / "export.xls"  # text, whatever the name says
     path.write_bytes(TEXT.encode())
@@ -191,6 +196,11 @@ def test_names_are_made_unique():
         ("id,Pets?,,,,\n,a,b,c,d,e\n1,a,b,c,d,e\n2,a,b,c,d,e\n", ["id", *(f"Pets? - {pet}" for pet in "abcde")], 2),
         ("id,Alone?\n,Response\n1,no\n2,yes\n", ["id", "Alone?"], 2),
         (",old,,new,\nid,n,%,n,%\n1,2,3,4,5\n2,3,4,5,6\n", ["id", "old - n", "old - %", "new - n", "new - %"], 2),
+        ("Alone?,Pets?,\nResponse,Cat,Dog\nno,Cat,\nyes,,Dog\n", ["Alone?", "Pets? - Cat", "Pets? - Dog"], 2),
+        ("old,old,new\nn,%,n\n1,2,3\n2,3,4\n", ["old - n", "old - %", "new - n"], 2),
+        (",old,old,new\n,n,%,n\n0,1,2,3\n1,2,3,4\n", ["column 1", "old - n", "old - %", "new - n"], 2),
+        ("Ward,North,Draft\n\nsex,age,fell\nf,71,no\nm,80,yes\n", ["sex", "age", "fell"], 2),
+        ('"height\nat rest",weight,n\ncm,kg,\n170,71,1\n180,80,2\n', ["height at rest", "weight", "n"], 2),
         ("name,score,\nAnn,,absent\nBo,2,\nCy,3,\n", ["name", "score", "column 3"], 3),
         ("Visits,,\n,a,b\n0,1,2\n1,3,4\n", ["column 1", "a", "b"], 2),
         ("city\nNew York\nSan Jose\n", ["city"], 2),

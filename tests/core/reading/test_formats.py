@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import io
+import struct
 import zipfile
 
 import openpyxl
@@ -147,6 +148,17 @@ def test_merged_cells_and_durations():
     assert frame["wait"].tolist() == [*waits, waits[0]]
 
 
+def test_a_merged_block_fills_its_first_column_but_adds_no_rows():
+    rows = [["site", None, "n", "m"], ["North", None, 1, 5], [None, None, 0, 0], ["South", None, 3, 7]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=rows)))
+    for cells in ("A2:B3", "A4:B5", "C4:C5", "D4:D5"):
+        book.active.merge_cells(cells)
+    book.active["A6"], book.active["C6"], book.active["D6"] = "West", 4, 8
+    book.save(file := io.BytesIO())
+    expected = {"site": ["North", "North", "South", "West"], "n": [1, 0, 3, 4], "m": [5, 0, 7, 8]}
+    assert read_table(file).to_dict("list") == expected
+
+
 def zipped(members):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
@@ -155,15 +167,66 @@ def zipped(members):
 
 
 def test_opendocument():
-    cell = '<table:table-cell office:value-type="{0}" office:{1}="{2}"/>'.format
-    rows = [[cell("string", "string-value", name) for name in "ab"], [cell("float", "value", n) for n in (1, 2.5)]]
-    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    text = '<table:table-cell office:value-type="string" office:string-value="{}" {}/>'.format
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+    rows = [
+        text("site", "") + text("n", ""),
+        text("North", 'table:number-rows-spanned="2"') + number(1),
+        "<table:covered-table-cell/>" + number(2.5),
+        "<table:table-cell/>" + number(3),
+    ]
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    body = f'<table:table-row table:number-rows-repeated="3">{margin}</table:table-row>'
+    body += "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
+    other = body.replace('spanned="2"', 'spanned="3"')
+    tables = f'<table:table table:name="a">{other}</table:table><table:table table:name="b">{body}</table:table>'
     members = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<office:spreadsheet><table:table table:name="s">{body}</table:table></office:spreadsheet>',
+        "content.xml": f"<office:spreadsheet>{tables}</office:spreadsheet>",
     }
-    assert read_table(zipped(members)).to_dict("list") == {"a": [1], "b": [2.5]}
+    expected = pd.DataFrame({"site": pd.Categorical(["North", "North", None]), "n": [1, 2.5, 3]})
+    pd.testing.assert_frame_equal(read_table(zipped(members), sheet="b"), expected)
+
+
+def binary_workbook(rows, last_row):
+    """No library writes .xlsb. Its records are a number, a length and a body, as in [MS-XLSB]."""
+
+    def record(number, body=b""):
+        return bytes([number] if number < 128 else [number % 128 + 128, number // 128]) + bytes([len(body)]) + body
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = record(129) + record(148, struct.pack("<4I", 0, last_row, 0, len(rows[0]) - 1)) + record(145)
+    for line, cells in enumerate(rows):
+        sheet += record(0, struct.pack("<I", line) + bytes(13))
+        for at, cell in enumerate(cells):
+            place = struct.pack("<2I", at, 0)
+            sheet += (
+                record(6, place + wide(cell)) if isinstance(cell, str) else record(5, place + struct.pack("<d", cell))
+            )
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet"
+    link = f'<Relationship Id="rId1" Type="{kind}" Target="worksheets/sheet1.bin"/>'
+    members = {
+        "[Content_Types].xml": "<Types/>",
+        "xl/_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+        "xl/workbook.bin": record(156, bytes(8) + wide("rId1") + wide("visits")) + record(144) + record(132),
+        "xl/worksheets/sheet1.bin": sheet + record(146) + record(130),
+    }
+    return zipped(members)
+
+
+def test_a_binary_workbook():
+    rows = [["town", "dose"], ["Köln", 1.5], ["Ayr", 2]]
+    reading = read_file(binary_workbook(rows, last_row=2))
+    assert (reading.sheets, reading.frame.to_dict("list")) == (["visits"], {"town": ["Köln", "Ayr"], "dose": [1.5, 2]})
+    with pytest.raises(InputError, match="limit"):
+        read_table(binary_workbook(rows, last_row=2**30))
+
+
+def test_a_readme_is_no_rival_to_a_table_named_txt():
+    assert read_table(zipped({"ReadMe.txt": "About", "visits.txt": "a,b\n1,2\n"})).shape == (1, 2)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "in/t.parquet", "t.xlsx"])

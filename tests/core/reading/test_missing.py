@@ -78,7 +78,15 @@ def test_what_programs_write_is_missing_among_texts(read, answers, marker):
     assert reading.missing == {"x": {marker: 1}}
 
 
-@pytest.mark.parametrize("codes", [["EU", "AS"], ["DE", "FR", "ZA"], ["EMEA", "APAC"]])
+@pytest.mark.parametrize("answers", [["AA", "AG", "GG"], ["CR", "PR", "SD", "PD"], ["SA", "SD"]])
+def test_na_is_missing_among_a_few_abbreviations(read, answers):
+    assert read([*answers, "NA"]).missing == {"x": {"NA": 1}}
+
+
+COUNTRIES = ["AO", "BW", "CD", "KE", "LS", "MW", "MZ", "SZ", "TZ", "ZA", "ZM"]
+
+
+@pytest.mark.parametrize("codes", [["EU", "AS"], ["AF", "SA"], COUNTRIES, ["EMEA", "APAC"]])
 def test_na_is_a_code_among_codes(read, codes):
     reading = read([*codes, "NA"])
     assert reading.frame["x"].tolist() == [*codes, "NA"]
