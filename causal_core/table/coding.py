@@ -1,6 +1,7 @@
 """How a column's values become small integers."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +14,8 @@ from ..limits import MAX_CUTS, refuse_above
 from .cuts import quantile_ranks, round_cuts
 from .profile import Histogram, Profile
 from .values import as_names, as_numbers, label, to_seconds
+
+_NUMBER_OR_BOUND = re.compile(r"[<≤≥>]?(-?\d+(?:\.\d+)?(?:e-\d+)?)\+?")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Coding:
     edges: np.ndarray | None = None  # a number's code is how many of these lie below it
     lookup: Mapping[Any, int] | None = None  # a name's code; unlisted names share the last code
     lone: Mapping[int, str] = field(default_factory=dict)  # if ordered, the value of each code that holds only one
+    bounded: bool = False  # its levels are rising numbers, of which some may be bounds such as <5
 
     def encode(self, column: pd.Series) -> np.ndarray:
         dtype = np.min_scalar_type(self.size)
@@ -53,9 +57,17 @@ class Coding:
         return f"{self.name} = {self.lone[code]}" if code in self.lone else self.between(code, code)
 
     def between(self, low: int, high: int) -> str:
-        above = [f"{self.name} > {self.labels[low - 1]}"] if low else []
-        below = [f"{self.name} <= {self.labels[high]}"] if high < self.size - 1 else []
+        above = [self._sides(low - 1)[1]] if low else []
+        below = [self._sides(high)[0]] if high < self.size - 1 else []
         return " & ".join(above + below)
+
+    def _sides(self, cut: int) -> tuple[str, str]:
+        """The rows up to a cut, and those past it. Up to the level <5 is "< 5"."""
+        text = self.labels[cut]
+        if self.bounded and text.startswith("<"):
+            return f"{self.name} < {text[1:]}", f"{self.name} >= {text[1:]}"
+        text = text.removeprefix("≤") if self.bounded else text
+        return f"{self.name} <= {text}", f"{self.name} > {text}"
 
 
 def by_level(profile: Profile, keep: Sequence[Any] | None = None) -> Coding:
@@ -90,7 +102,15 @@ def at_edges(profile: Profile, edges: np.ndarray) -> Coding:
         return replace(coding, edges=edges, labels=tuple(label(profile.value(edge)) for edge in edges))
     of_names = np.searchsorted(edges, np.arange(len(profile.order))).tolist()
     labels = tuple(label(profile.order[int(edge)]) for edge in edges)
-    return replace(coding, lookup=dict(zip(profile.order, of_names, strict=True)), labels=labels)
+    lookup = dict(zip(profile.order, of_names, strict=True))
+    bounded = _are_rising_numbers(profile.order)
+    lone = {code: text for code, text in lone.items() if not (bounded and text[0] in "<≤≥>")}  # never "= <5"
+    return replace(coding, lookup=lookup, labels=labels, lone=lone, bounded=bounded)
+
+
+def _are_rising_numbers(levels: Sequence[Any]) -> bool:
+    numbers = [float(found[1]) for level in levels if (found := _NUMBER_OR_BOUND.fullmatch(label(level)))]
+    return len(numbers) == len(levels) and numbers == sorted(numbers)
 
 
 def in_order(profile: Profile) -> Histogram:

@@ -181,3 +181,18 @@ def test_a_histogram_of_many_values_is_the_same_for_any_split():
     assert whole.values[whole.ranks(np.array([0.1, 0.7]))] == pytest.approx(
         np.nanquantile(numbers, [0.1, 0.7]), abs=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("levels", "rules"),
+    [
+        (["<5", "7", ">90"], {"x < 5", "x >= 5", "x <= 7", "x > 7"}),
+        (["≤0.5", "2", "3+"], {"x <= 0.5", "x > 0.5", "x <= 2", "x > 2"}),
+        (["none", "<5", "more"], {"x <= none", "x > none", "x <= <5", "x > <5"}),
+    ],
+)
+def test_a_cut_at_a_detection_limit_is_said_with_one_sign(levels, rules):
+    column = pd.Categorical.from_codes(np.arange(ROWS) % 3, levels, ordered=True)
+    result = rules_for(column, baseline={"x": levels[0]})
+    assert set(result.rules.rule) == rules
+    assert result.effects.compared_with[0] in (*rules, "x = none")
