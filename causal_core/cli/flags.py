@@ -81,7 +81,7 @@ def _search(command: ArgumentParser) -> None:
 
 def _reading(command: ArgumentParser) -> None:
     add = command.add_argument_group("reading (each is worked out unless given)").add_argument
-    add("--sheet", help="the name of a workbook's sheet")
+    add("--sheet", help="a workbook's sheet, by name or by position from 0")
     add("--encoding", help="such as utf-8 or cp1252")
     add("--delimiter", help="one character, or tab")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
@@ -89,7 +89,7 @@ def _reading(command: ArgumentParser) -> None:
     add("--skip-rows", type=int, metavar="N", help="lines above the header")
     add("--day-first", action="store_true", help="01/02/2024 is in February")
     add("--month-first", dest="day_first", action="store_false", help="01/02/2024 is in January")
-    add("--missing-values", nargs="*", metavar="CELL", help="the cells that count as missing, such as NA 999")
+    add("--missing-values", nargs="*", action="extend", metavar="CELL", help="what counts as missing, such as NA 999")
     add("--missing-in", **_LISTS, metavar=("COLUMN", "CELL"), help="the same for one column")
 
 

@@ -12,6 +12,9 @@ from ..segments.choices import SegmentChoices
 from ..settings import Settings
 from .flags import FORMATS
 
+# Under such a name, text would pass for a damaged file.
+_OTHER_ENDINGS = ("xls", "xlsm", "xlsb", "ods", "parquet", "pdf", "docx", "png", "gz", "zip")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -21,7 +24,11 @@ class Request:
 
     @staticmethod
     def of(given: dict[str, Any]) -> "Request":
-        ending = given["output"].suffix[1:].lower() if "output" in given else ""
+        ending = _ending(given, "output")
+        if ending in _OTHER_ENDINGS and "format" not in given:
+            raise InputError(f"No .{ending} file can be written. End --output in .txt, .csv, .json, .html or .xlsx.")
+        if _ending(given, "rows") in (*_OTHER_ENDINGS, "xlsx"):
+            raise InputError("--rows writes CSV. End its name in .csv.")
         form = given.get("format", ending if ending in FORMATS else "table")
         if form == "xlsx" and "output" not in given:
             raise InputError("An Excel workbook needs a file. Add --output FILE.")
@@ -47,7 +54,10 @@ class Request:
             return reading
         if "missing_values" in self.given:
             raise InputError("Give either --missing-values or --missing-in, not both.")
-        return replace(reading, missing_values=_by_column(self.given["missing_in"]))
+        listed: dict[str, list[str]] = {}
+        for column, *cells in self.given["missing_in"]:
+            listed.setdefault(column, []).extend(cells)
+        return replace(reading, missing_values=listed)
 
     @property
     def segments(self) -> SegmentChoices:
@@ -71,6 +81,11 @@ class Request:
         return {one.name: self.given[one.name] for one in fields(kind) if one.name in self.given}
 
 
+def _ending(given: dict[str, Any], flag: str) -> str:
+    ending = given[flag].suffix[1:].lower() if flag in given else ""
+    return "html" if ending == "htm" else ending
+
+
 def _by_column(lists: list[list[str]]) -> dict[str, list[str]]:
     return {column: items for column, *items in lists}
 
@@ -83,8 +98,11 @@ def _number(text: str) -> float:
 
 
 def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def _read_graph(path: Path) -> str:

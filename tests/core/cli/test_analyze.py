@@ -241,3 +241,12 @@ with pytest.raises(InputError, match="cells"):
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "saved"), [(["--missing-values"], ["x", "y"]), (["--missing-in", "smoker"], {"smoker": ["x", "y"]})]
+)
+def test_missing_values_given_twice_add_up(run, flag, saved):
+    roles = ["--target", "outcome", "--actionable", "smoker", "--counts", "count"]
+    assert run("analyze", "w.csv", *roles, *flag, "x", *flag, "y", "--save-settings", "saved.json")[0] == 0
+    assert json.loads(Path("saved.json").read_text())["reading"]["missing_values"] == saved

@@ -30,6 +30,8 @@ def contents():
         (["w.csv", "--output", "new.json", "--save-settings", "./new.json"], "Two outputs"),
         (["w.csv", "--output", "absent/rules.csv"], "absent/rules.csv cannot be written"),
         (["w.csv", "--output", "parts"], "is a folder"),
+        (["w.csv", "--output", "report.xls"], "No .xls file can be written"),
+        (["w.csv", "--graph", "absent.txt"], "absent.txt cannot be read"),
     ],
 )
 def test_a_bad_destination_is_refused_before_the_table_is_read(run, monkeypatch, words, message):
@@ -86,3 +88,14 @@ def test_csv_is_marked_for_excel_on_disk_but_not_in_a_pipe(run):
     piped = subprocess.run([sys.executable, "-m", "causal_core", *words], capture_output=True, check=True).stdout
     assert Path("rules.csv").read_bytes() == b"\xef\xbb\xbf" + piped
     assert "città = sì" in piped.decode()
+
+
+def test_the_ending_of_a_name_never_misleads(run):
+    assert run("analyze", "w.csv", *ROLES, "--output", "report.htm")[0] == 0
+    assert Path("report.htm").read_bytes().startswith(b"<!doctype html>")
+    status, _, error = run("segments", "w.csv", "--target", "outcome", "--treatment", "smoker", "--rows", "rows.xlsx")
+    assert (status, "--rows writes CSV" in error) == (2, True)
+
+
+def test_an_address_is_told_from_a_wrong_path(run):
+    assert "Addresses are not fetched" in run("analyze", "https://example.invalid/w.csv", *ROLES)[2]
