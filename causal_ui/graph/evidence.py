@@ -26,7 +26,7 @@ from ..feedback import progress_bar
 from ..state import showing, workspace
 from ..text import code, escape
 from .editor import draw, set_graph
-from .verdict import FROM_DATA
+from .verdict import FROM_DATA, judge
 
 COLUMNS_AT_FIRST = 12
 
@@ -69,6 +69,11 @@ def warn_of_dependent_rows() -> None:
 
 def test_graph() -> None:
     space = workspace()
+    try:
+        space.check_graph()
+    except InputError:
+        st.info("Mend the graph first. The top of the page says what is wrong with it.")
+        return
     stated, counts, alpha = read_graph(space.graph), space.choices["counts"], space.choices["delta"]
     if not stated.edges:
         st.info("State a graph first. Each arrow that it leaves out is a claim that the data can contradict.")
@@ -93,7 +98,7 @@ def test_graph() -> None:
         if len(contradicted)
         else "That is no proof: other graphs imply the same.",
     ]
-    if harmless:
+    if harmless and _adjustment_is_valid():  # a "confounder" that is a mediator or a collider is another matter
         said.append(f"{harmless} of them are between two confounders, where an arrow leaves the adjustment as it is.")
     if untestable := (claims["verdict"] == "untestable").sum():
         said.append(f"{untestable} cannot be tested.")
@@ -104,6 +109,12 @@ def test_graph() -> None:
     }
     shown = claims[["verdict", "p_adjusted", "claim", "statistic", "dof", "note"]]
     st.dataframe(shown, column_config=formats, hide_index=True, placeholder="", alt="The implied independences")
+
+
+def _adjustment_is_valid() -> bool:
+    with suppress(InputError):  # the roles are not settled yet
+        return judge().check.valid
+    return False
 
 
 def test_one() -> None:

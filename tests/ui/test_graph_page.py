@@ -88,3 +88,17 @@ def test_following_the_graph_is_offered_where_it_would_change_the_adjustment():
     app = settled(widget(app.toggle, "Adjust each lever for what the graph calls for").set_value(True))
     (finding,) = app.session_state["workspace"].last_result.found
     assert finding.effect.effect == pytest.approx(557 / 1835 - 1198 / 2691)  # the total effect is the crude one
+
+
+def test_a_fault_in_the_text_is_said_once():
+    assert len(page(nhefs(), "Quit_smoking -> died").error) == 1
+
+
+@pytest.mark.parametrize(
+    ("arrow", "is_harmless"), [("weight_kg -> quit_smoking", True), ("quit_smoking -> weight_kg", False)]
+)
+def test_a_missing_arrow_is_harmless_only_between_valid_confounders(arrow, is_harmless):
+    graph = f"{arrow}\nsex -> quit_smoking -> died\nsex -> died\nweight_kg -> died"
+    said = text(page(nhefs(), graph, confounders=("sex", "weight_kg")))
+    assert "points to a missing arrow" in said
+    assert ("leaves the adjustment as it is" in said) == is_harmless
