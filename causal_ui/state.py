@@ -12,6 +12,7 @@ import streamlit as st
 from causal_core import InputError, Result
 from causal_core.discovery import run
 from causal_core.examples import Dataset, whickham
+from causal_core.explore.overview import unfit_baselines
 from causal_core.graphs.matching import match_graph
 from causal_core.reading import Reading, ReadOptions
 from causal_core.report.saved import Analysis
@@ -24,6 +25,7 @@ from .data.upload import Upload
 from .desks import make_room
 from .feedback import progress_bar
 from .server import desk
+from .text import code
 
 T = TypeVar("T")
 _KEPT_FOR_NEW_DATA = ("delta", "n_trials", "min_support")  # how sure to be; the method has to suit the table
@@ -78,8 +80,16 @@ class Workspace:
         return Analysis(self.settings(), reading, self.graph, segments if self.segments else None)
 
     def treatment(self) -> Hashable | None:
-        levers = self.choices["actionable"]
-        return self.segments["treatment"] if self.segments.get("treatment") in levers else next(iter(levers), None)
+        """Until one is chosen, the lever of the strongest finding, since the first may have no effect to divide."""
+        levers, found = self.choices["actionable"], self.last_result.found if self.last_result else ()
+        preferred = [self.segments.get("treatment"), *(one.levers[0] for one in found), *levers]
+        return next((name for name in preferred if name in levers), None)
+
+    @property
+    def outcome(self) -> tuple[Any, ...]:
+        """What the goal and the costs of the For whom page are stated in. They mean nothing for another."""
+        target = self.choices["target"]
+        return target, self.choices["target_value"], *self.choices["cuts"].get(target, ())
 
     def possible_traits(self) -> list[Any]:
         return [name for name in self.variables if name not in (self.choices["target"], self.treatment())]
@@ -92,8 +102,9 @@ class Workspace:
     def segment_choices(self) -> SegmentChoices | None:
         if (treatment := self.treatment()) is None or not (traits := self.traits()):
             return None
-        costs = self.segments.get("costs", {}) if self.segments.get("treatment") == treatment else {}
-        return SegmentChoices(treatment, tuple(traits), costs, self.segments.get("goal"))
+        stakes = self.segments if self.segments.get("outcome") == self.outcome else {}
+        costs = stakes.get("costs", {}) if stakes.get("treatment") == treatment else {}
+        return SegmentChoices(treatment, tuple(traits), costs, stakes.get("goal"))
 
     @cached_property
     def frame_bytes(self) -> int:
@@ -120,8 +131,9 @@ class Workspace:
 
     def result(self, **knobs: Any) -> Result:
         """The result for the current choices, or with these knobs, redoing only what changed since the last one."""
-        settings, last = self.settings(**knobs), self.last_result
         self.check_graph()
+        self.drop_unfit_baselines(**knobs)
+        settings, last = self.settings(**knobs), self.last_result
         with progress_bar():
             if last is None or _roles(last.settings) != _roles(settings):
                 self.last_result = last = None  # free it before its successor is built
@@ -130,6 +142,14 @@ class Workspace:
                 last = last.retune(**{name: getattr(settings, name) for name in KNOBS})
         self.last_result = last
         return last
+
+    def drop_unfit_baselines(self, **knobs: Any) -> None:
+        """New data can move a lever's levels. An error would be a dead end, as only an answer has the control."""
+        baseline = self.choices["baseline"]
+        with st.container():
+            for name in unfit_baselines(self.codebook(**knobs), baseline) if baseline else ():
+                level = code(baseline.pop(name))
+                st.warning(f"Your baseline {level} is no longer a level of {code(name)}, so the usual one is used.")
 
     def check_graph(self) -> None:
         """The graph decides what is adjusted for, so there is no answer while it cannot be read as it was meant."""

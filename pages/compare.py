@@ -9,9 +9,8 @@ from causal_core.report.style import shortened
 from causal_ui.advice import for_page
 from causal_ui.knobs import heading, knobs
 from causal_ui.rules.browse import choose_value, shown_value
-from causal_ui.rules.table import show_text_table
 from causal_ui.state import showing, workspace
-from causal_ui.text import code
+from causal_ui.text import code, escape
 
 RULES_TO_COMPARE = 30
 
@@ -54,9 +53,9 @@ st.caption(
 )
 
 st.subheader("Over all the rules", anchor=False)
-show_text_table(
-    comparison.methods.assign(guarantee=comparison.methods["guarantee"].map(for_page)),
-    height="content",
+st.table(  # a grid would cut the guarantees off
+    comparison.methods.map(for_page).map(escape),
+    hide_index=True,
     alt="What each method finds, how wide it is and what it guarantees",
 )
 st.subheader("Which method calls which rule significant", anchor=False)

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..effects.levels import Levels
 from ..errors import InputError
 from ..runtime.progress import each, stage
+from ..table.codebook import Codebook
 from ..table.coding import by_cuts, with_order
 from ..table.profile import Profile
 from ..table.roles import FEW_TARGET_NUMBERS, code_actionable, code_target, why_unusable
@@ -109,3 +111,14 @@ def target_values(frame: pd.DataFrame, profile: Profile, choices: Choices) -> li
         return list(code_target(as_chosen(frame, profile, choices), cuts, None)[0].values)
     except InputError:
         return [name for name, _ in profile.names.most_common(NAMES_OFFERED)] if profile.names else []
+
+
+def unfit_baselines(codebook: Codebook, baseline: Mapping[Hashable, Any]) -> list[Hashable]:
+    """The levers that lack the level which is named as their baseline."""
+    unfit = []
+    for at, lever in enumerate(codebook.actionable):
+        try:
+            Levels.of(at, lever, codebook.profiles[lever.name], baseline.get(lever.name))
+        except InputError:
+            unfit.append(lever.name)
+    return unfit

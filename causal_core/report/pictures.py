@@ -56,7 +56,7 @@ def pictures(result: Answer, card: Card) -> str:
         groups = _curve(result, lever)
     elif first.effect.compared_with == lever.baseline:
         groups = _bars(result, first, lever.effects)
-    elif lever.ordered:
+    elif lever.ordered or all(map(is_blank, lever.effects)):
         groups = _groups(result, first)
     else:  # a finding against all other levels is none of the lever's effects
         groups = ("" if moves else _groups(result, first)) + _against_baseline(result, lever)

@@ -91,11 +91,17 @@ def respelled(memo: Memo, old: pd.DataFrame, new: pd.DataFrame) -> Memo:
         pairs = zip(old[column][firsts], new[names[column]][firsts], strict=True)
         return next((now for was, now in pairs if isinstance(now, str) and was == value), value)
 
+    def baseline(column: Hashable, given: Any) -> Any:
+        """A page gives it as a rule, and a settings file may give the bare level."""
+        if str(given).startswith(f"{column} = "):
+            return f"{names[column]} = {level(column, given.removeprefix(f'{column} = '))}"
+        return level(column, given)
+
     choices = dict(memo.choices)
     if choices["target"] is not None:
         choices["target_value"] = level(choices["target"], choices["target_value"])
     choices["orders"] = {name: [level(name, one) for one in order] for name, order in choices["orders"].items()}
-    choices["baseline"] = {name: level(name, one) for name, one in choices["baseline"].items()}
+    choices["baseline"] = {name: baseline(name, one) for name, one in choices["baseline"].items()}
     choices |= {key: names.get(choices[key], choices[key]) for key in SINGLES}
     choices |= {key: [names[name] for name in choices[key]] for key in LISTS}
     choices |= {key: {names[name]: value for name, value in choices[key].items()} for key in BY_COLUMN}
@@ -156,10 +162,6 @@ def _set_aside_what_does_not_fit(space: Workspace, profiles: Profiles) -> list[s
                 choices[key][name] = values
                 if not was_in_use:
                     del space.drafts[key, name]
-    for name, level in list(choices["baseline"].items()):
-        if profiles[name].kind == "name" and not matching(level, list(profiles[name].levels())):
-            unfit.append(f"the baseline of {name}")
-            del choices["baseline"][name]
     target, wanted = choices["target"], choices["target_value"]
     values = [] if target is None or wanted is None else target_values(frame, profiles[target], choices)
     if values and not matching(wanted, values):

@@ -11,6 +11,7 @@ from causal_core import InputError
 from causal_core.explore.overview import overview, profile_columns
 
 from ..state import showing, workspace
+from ..text import column_width
 from .choices import ROLES, roles_by_column
 from .roles import give_role, profiles
 
@@ -21,10 +22,9 @@ _IN_BULK = {"actionable": "Actionable", "confounders": "Confounder", None: "Not 
 _GROUPS = {"All actionable columns": "actionable", "All confounders": "confounders", "All columns not used": None}
 _FORMATS = {
     "ticked": st.column_config.CheckboxColumn("✓", width=44, pinned=True, help="Tick columns to set them all at once"),
-    "column": st.column_config.TextColumn(pinned=True),
     "role": st.column_config.SelectboxColumn("role", options=[*ROLES.values(), _NO_ROLE], required=True, width=115),
     "distribution": st.column_config.BarChartColumn(y_min=0, color="blue", width=100),
-    "missing": st.column_config.NumberColumn(format="percent"),
+    "missing": st.column_config.NumberColumn(format="percent", width=70),
     "values": st.column_config.TextColumn(width=210),
 }
 
@@ -95,9 +95,13 @@ def _role_editor(names: list[Hashable], ticked: list[Hashable]) -> None:
     if edits(f"roles_{state.setdefault('role_editors', 0)}"):
         state["role_editors"] += 1
     key = f"roles_{state['role_editors']}"
+    fitted = {
+        field: st.column_config.TextColumn(width=column_width([field, *table[field]], 220), pinned=field == "column")
+        for field in ("column", "type", "cut points")
+    }
     st.data_editor(
         table,
-        column_config=_FORMATS,
+        column_config=_FORMATS | fitted,
         disabled=[field for field in table if field not in ("ticked", "role")],
         hide_index=True,
         height=int(ROW_HEIGHT * (min(len(names), ROWS_IN_VIEW) + 1)) + 3,

@@ -85,7 +85,7 @@ def _apply(saved: Analysis, space: Workspace) -> None:
     space.choices = choices_of(saved.settings)
     space.graph, space.roles_are_a_guess, space.drafts = saved.settings.graph or saved.graph, False, {}
     space.follow_graph = bool(saved.settings.graph) or not saved.graph
-    space.segments = deepcopy(vars(saved.segments)) if saved.segments else {}
+    space.segments = deepcopy(vars(saved.segments)) | {"outcome": space.outcome} if saved.segments else {}
     space.remark = "The saved settings are loaded."
     if space.upload:
         desk().waiting = None

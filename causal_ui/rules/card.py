@@ -40,7 +40,8 @@ def show_card(result: Result, card: Card, position: int) -> None:
         explained = Ranking.of(result, card.findings[0].target_value).where(explained_by=card.positions)
         with st.container(horizontal=True, vertical_alignment="center"):
             if card.lever:
-                choose_baseline(card.lever, f"card_{position}")
+                in_use = any(one.effect.compared_with == card.lever.baseline for one in card.findings)
+                choose_baseline(card.lever, f"card_{position}", in_use=in_use)
             st.button("In detail", key=f"open_{position}", on_click=_open, args=(card,), icon=":material/search:")
             if card.lever:
                 offer_segments(card.lever.name, f"card_{position}")
@@ -51,18 +52,24 @@ def show_card(result: Result, card: Card, position: int) -> None:
             _show_explained(result, explained, f"folded_{position}")
 
 
-def choose_baseline(lever: Lever, place: str) -> None:
-    def choose(level: str) -> None:
-        choices = workspace().choices
-        choices["baseline"] = {**choices["baseline"], lever.name: level}
+def choose_baseline(lever: Lever, place: str, *, in_use: bool = True) -> None:
+    """It is blank while the finding is against something else, such as all other levels. Clearing undoes a choice."""
+    choices = workspace().choices
+    is_chosen = lever.name in choices["baseline"]
+
+    def choose(level: str | None) -> None:
+        others = {name: kept for name, kept in choices["baseline"].items() if name != lever.name}
+        choices["baseline"] = others | ({} if level is None else {lever.name: level})
 
     st.selectbox(
         "Baseline",
         lever.levels,
+        index=0 if in_use and not is_chosen else None,
+        placeholder="Choose a baseline",
         format_func="Baseline: {}".format,
         label_visibility="collapsed",
-        width=min(130 + 7 * max(map(len, lever.levels)), 420),
-        **showing(f"baseline_{place}_{lever.name}", lever.baseline, choose),
+        width=min(150 + 7 * max(map(len, lever.levels)), 420),
+        **showing(f"baseline_{place}_{lever.name}", lever.baseline if in_use or is_chosen else None, choose),
     )
 
 

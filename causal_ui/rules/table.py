@@ -9,21 +9,11 @@ import streamlit as st
 from causal_core import Result
 from causal_core.report.tables import rules_table
 
+from ..text import column_width
 from .detail import open_rule
 
 RULES_PER_PAGE = 10
-_WORDS = (
-    "rule",
-    "lever",
-    "level",
-    "baseline",
-    "target value",
-    "adjusted",
-    "verdict",
-    "explained by",
-    "method",
-    "guarantee",
-)
+_WORDS = ("rule", "lever", "level", "baseline", "target value", "adjusted", "verdict", "explained by")
 _HELP = {
     "with no link": "The statistic that is expected if the rule makes no difference",
     "adjusted p": "The p-value times the number of tests that share δ",
@@ -36,12 +26,8 @@ _NO_SORTING = "[data-testid=stDataFrameColumnMenu] [role=menu] > :nth-child(n + 
 
 
 def show_text_table(shown: pd.DataFrame, **options: Any) -> None:
-    """The grid measures its text only once, which would cut off the longer words of another page."""
-
     def column(title: str) -> Any:
-        # Capitals and other scripts are wider than small Latin letters.
-        letters = max(len(cell.encode()) + 0.4 * sum(map(str.isupper, cell)) for cell in [title, *shown[title]])
-        width = min(round(6.1 * letters) + 20, 620)
+        width = column_width([title, *shown[title]], most=620)
         return st.column_config.TextColumn(
             width=width, help=_HELP.get(title), alignment="left" if title in _WORDS else "right"
         )

@@ -59,7 +59,7 @@ def choose_question(space: Workspace) -> None:
 
 def _choose_traits(space: Workspace, label: str, name: str) -> None:
     tie = showing(f"whom_{name}", space.traits(), partial(space.segments.__setitem__, "segments"))
-    st.multiselect(label, space.possible_traits(), help=_TRAITS, placeholder="Choose columns", **tie)
+    st.multiselect(label, space.possible_traits(), help=_TRAITS, placeholder="Choose columns", wrap=True, **tie)
 
 
 def choose_stakes(space: Workspace, found: Segments) -> None:
@@ -76,8 +76,9 @@ def choose_stakes(space: Workspace, found: Segments) -> None:
         tie = showing("whom_goal", found.goal, partial(space.segments.__setitem__, "goal"))
         words = {"more": "Higher", "less": "Lower"}
         st.radio(f"The {what} should be", GOALS, format_func=words.__getitem__, horizontal=True, **tie)
+        testable = {one.rule for one in found.overall if one.testable}
         for at, (action, cost) in enumerate(found.costs.items()):
-            if action != found.baseline or cost:
+            if action in testable or cost:
                 label = f"Cost of {escape(for_whom.level(found, action))}" + ", points" * (not scale.numeric)
                 tie = showing(f"whom_cost_{at}", round(cost * scale.factor, 12), partial(set_cost, action))
                 st.number_input(label, step=10.0 ** (1 - scale.decimals), format="%g", help=worth, width=230, **tie)

@@ -12,15 +12,16 @@ from ..state import Workspace
 
 
 def find(space: Workspace, choices: SegmentChoices) -> Segments:
-    settings = choices.narrow(space.settings())
     space.check_graph()
+    space.drop_unfit_baselines()
+    settings = choices.narrow(space.settings())
     question = settings, choices.segments
     search = space.remember(
         "segment_search", question, lambda: SegmentSearch(open_source(space.dataset.frame), settings, choices)
     )
     # The costs of levels that are gone, as after other cut points, go too.
     costs = {action: cost for level, cost in choices.costs.items() if (action := search.action_named(level))}
-    space.segments |= {"treatment": choices.treatment, "costs": costs}
+    space.segments |= {"treatment": choices.treatment, "costs": costs, "goal": choices.goal, "outcome": space.outcome}
     choices = replace(choices, costs=costs)
     return space.remember("segments", (question, choices), lambda: Segments.of(search, choices))
 

@@ -163,3 +163,25 @@ def test_advice_points_to_a_control_and_leaves_names_alone():
     assert for_page("Lower it (max_length).") == "Lower it (“Rule length”, on the Rules page)."
     assert for_page("Say so (cluster=False or --no-cluster).") == "Say so (“Repeated units”, on the Data page)."
     assert for_page("No column 'Mass (weights)' or 'x (per_day)'.") == "No column 'Mass (weights)' or 'x (per_day)'."
+
+
+def with_baselines(table, **baseline):
+    app = upload(visit("data"), table)
+    space(app).roles_are_a_guess, space(app).choices["baseline"] = False, baseline
+    return app
+
+
+@pytest.mark.parametrize("page", ["rules", "compare", "whom"])
+def test_new_data_keep_the_baselines_that_fit_and_say_which_do_not(page):
+    app = with_baselines(clinic(), ward="ward = top")
+    space(app).choices["baseline"]["dose"] = space(visit("rules", app)).last_result.levers[0].levels[-1]
+    space(app).segments = {"treatment": "dose", "segments": ["diet"]}
+    app = visit(page, upload(visit("data", app), clinic().eval("dose = 7 * dose")))
+    assert not app.error
+    assert "is no longer a level of `dose`" in text(app)
+    assert space(app).settings().baseline == {"ward": "ward = top"}
+
+
+def test_correcting_the_encoding_respells_a_baseline():
+    app = with_baselines(clinic().rename(columns={"ward": "età"}).replace({"top": "più"}), età="età = più")
+    assert space(change(app, "selectbox", "Encoding", "cp1252")).settings().baseline == {"etÃ": "etÃ = piÃ¹"}

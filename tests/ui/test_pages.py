@@ -149,6 +149,7 @@ def test_markdown_is_escaped():
     assert re.sub(r"\\(.)|\u2060", r"\1", escape("![a](http://b) *c* $d$ _e_ :f:")) == "![a](http://b) *c* $d$ _e_ :f:"
     assert not re.search(r"(?<!\\)[\[*$_]", escape("![a](http://b) *c* $d$ _e_"))
     assert escape("age_group") == "age_group"
+    assert not re.search("[<>~]=", escape("a <= 1, b >= 2, c ~= 3"))  # Streamlit would draw ≤, ≥ and ≈
     assert code("a ``b``\nc") == "``` a ``b`` c ```"
 
 
@@ -227,3 +228,13 @@ def test_knobs_can_be_turned_one_after_another():
     assert "With 99% confidence" in text(app)
     assert app.session_state["workspace"].last_result.settings.min_support == 0.2
     assert app.title[0].value == "Rules"
+
+
+def test_a_card_names_no_baseline_that_its_finding_does_not_use():
+    plans = np.repeat(["monthly", "yearly", "biennial"], [2000, 1000, 1000])
+    table = pd.DataFrame({"plan": plans, "y": np.arange(4000) % 10 < np.where(plans == "monthly", 4, 1)})
+    app = visit("rules", upload(visit("data"), table))
+    assert "for all other levels" in text(app) and widget(app.selectbox, "Baseline").value is None
+    app = settled(widget(app.selectbox, "Baseline").select("plan = monthly"))
+    assert "for `plan = monthly`" in text(app) and "for all other levels" not in text(app)
+    assert "for all other levels" in text(settled(widget(app.selectbox, "Baseline").set_value(None)))

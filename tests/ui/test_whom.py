@@ -58,3 +58,20 @@ def test_a_trait_that_the_graph_calls_a_consequence_is_refused():
     app.session_state["workspace"].follow_graph = True
     app = settled(app)
     assert "is a consequence of" in app.error[0].value
+
+
+def test_the_first_action_is_the_lever_of_the_strongest_finding():
+    app = with_customers()
+    app.session_state["workspace"].choices |= {"actionable": ["coin", "offer"], "confounders": ["member"]}
+    app.session_state["workspace"].dataset.frame["coin"] = [0, 1] * 1000
+    assert widget(visit("whom", visit("rules", app)).selectbox, "Action").value == "offer"
+
+
+def test_the_goal_and_the_costs_do_not_pass_to_another_outcome():
+    app = settled(widget(with_customers().multiselect, "Traits from your own table").set_value(["region"]))
+    app = settled(settled(app.number_input[0].set_value(2.0)).radio[0].set_value("less"))
+    app = settled(widget(visit("data", app).text_input, "Split the target at").set_value("1"))
+    stakes = app.session_state["workspace"].analysis().segments
+    assert (stakes.costs, stakes.goal) == ({}, None)
+    app = visit("whom", app)
+    assert (app.number_input[0].value, app.radio[0].value) == (0, "more")
