@@ -11,6 +11,7 @@ import streamlit as st
 
 from causal_core import InputError, Result
 from causal_core.discovery import run
+from causal_core.errors import Caution
 from causal_core.examples import Dataset, whickham
 from causal_core.explore.overview import unfit_baselines
 from causal_core.graphs.matching import match_graph
@@ -113,6 +114,12 @@ class Workspace:
     @property
     def file_name(self) -> str:
         return self.dataset.title if self.reading else "data.csv"
+
+    @property
+    def remarks_for_report(self) -> list[str]:
+        guess = Caution("The roles of the columns are only a guess, which nobody has confirmed.")
+        read = self.reading.notes if self.reading else ()
+        return [*[guess] * self.roles_are_a_guess, *filter(None, [self.dataset.about]), *read]
 
     @property
     def variables(self) -> list[Any]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..result.answer import Answer, Subject
 from ..result.detail import Detail
-from ..result.effects import Effect, Finding, Lever
+from ..result.effects import ITS_PARTS, Effect, Finding, Lever
+from ..wording import listing
 from . import phrases
 from .cards import Card, is_blank, steps
 from .scale import Scale
@@ -16,6 +17,7 @@ from .style import BLUE, GREY, ORANGE
 SAME_BASELINE = 0.02  # of the longest bar
 MOST_CONTROLS = 15
 TOWERING = 8  # times the next tallest bar
+_NO_DIFFERENCE = "The upright line is no difference."
 STYLE = f"""
 .pictures {{ display: flex; flex-wrap: wrap; gap: 0.8rem 2.2rem; font-size: 0.85rem; line-height: 1.25; }}
 .pictures * {{ print-color-adjust: exact; -webkit-print-color-adjust: exact; }}
@@ -41,6 +43,9 @@ STYLE = f"""
 .pictures .ticks {{ display: flex; text-align: center; }}
 .pictures .ticks > span {{ flex: 1 1 0; min-width: 0; overflow-wrap: anywhere; }}
 .pictures .ends {{ display: flex; justify-content: space-between; }}
+.glance figure {{ max-width: none; }}
+.glance .lines {{ grid-template-columns: fit-content(55%) minmax(18%, 1fr) auto; }}
+.glance .doubt {{ border-left: 3px solid {ORANGE}; padding-left: 0.4em; }}
 """
 
 Place = Callable[[float], float]  # from a value to its position, in per cent
@@ -77,9 +82,11 @@ def _figure(title: str, body: str, key: str = "") -> str:
 
 def _lines(lines: Iterable[tuple[str, str, str]]) -> str:
     """Each line is a name, then its marks and its numbers as HTML."""
-    cells = (
-        f'<span>{escape(name)}</span><div class="track">{marks}</div><span>{text}</span>' for name, marks, text in lines
-    )
+    return _grid((escape(name), marks, text) for name, marks, text in lines)
+
+
+def _grid(lines: Iterable[tuple[str, str, str]]) -> str:
+    cells = (f'<span>{name}</span><div class="track">{marks}</div><span>{text}</span>' for name, marks, text in lines)
     return f'<div class="lines">{"".join(cells)}</div>'
 
 
@@ -133,10 +140,17 @@ def _intervals(
     result: Subject, title: str, effects: Mapping[str, Effect], crude: str = "", overall: Effect | None = None
 ) -> str:
     """`crude` names the line that is drawn in the colour of unadjusted numbers."""
-    shown = [one for one in effects.values() if not is_blank(one)]
+    key = "The solid line is no difference, and the dashed one the overall gap." if overall else _NO_DIFFERENCE
+    return _figure(title, _lines(_on_one_axis(result, list(effects.items()), crude, overall)), key)
+
+
+def _on_one_axis(
+    result: Subject, effects: Sequence[tuple[str, Effect]], crude: str = "", overall: Effect | None = None
+) -> list[tuple[str, str, str]]:
+    shown = [one for _, one in effects if not is_blank(one)]
     place = _axis(limit for one in shown for limit in (one.lower, one.upper))
     scale, lines = Scale.of(result, max((one.error for one in shown), default=0)), []
-    for name, one in effects.items():
+    for name, one in effects:
         marks, text = _mark("zero other", left=place(0)), "<small>cannot be compared</small>"
         marks += _mark("zero dashed", left=place(overall.effect)) if overall else ""
         if not is_blank(one):
@@ -146,8 +160,31 @@ def _intervals(
             )
             text = f"<b>{scale.number(one.effect)}</b><small>{scale.limits(one.lower, one.upper)}</small>"
         lines.append((name, marks, text))
-    key = "The solid line is no difference, and the dashed one the overall gap."
-    return _figure(title, _lines(lines), key if overall else "The upright line is no difference.")
+    return lines
+
+
+def at_a_glance(result: Answer, findings: Sequence[Finding]) -> str:
+    """Several findings on one axis, each with what it is compared with."""
+    values = {one.target_value for one in findings}
+    named = [(_in_brief(result, one, name_outcome=len(values) > 1), one.effect) for one in findings]
+    target = phrases.outcome(result, *values) if len(values) == 1 else "each outcome"
+    title = f"The gap in the {phrases.measure(result)} of {target}{', in points' * (not result.target.numeric)}"
+    key = f"Each bar is a {phrases.confidence(result)} interval: the sizes that fit the data. {_NO_DIFFERENCE}"
+    return f'<div class="pictures glance">{_figure(title, _grid(_on_one_axis(result, named)), key)}</div>'
+
+
+def _in_brief(result: Answer, finding: Finding, *, name_outcome: bool) -> str:
+    effect, outcome = finding.effect, f"{phrases.outcome(result, finding.target_value)}: " * name_outcome
+    is_combination = effect.compared_with == ITS_PARTS
+    sides = "together, beyond what its parts add up to" if is_combination else phrases.both_sides(result, effect, str)
+    doubt = f'<small class="doubt">Sensitive to {escape(listing(finding.omitted, most=2))}, not adjusted for</small>'
+    return f"<b>{escape(effect.rule)}</b><small>{escape(outcome + sides)}</small>{doubt * bool(finding.omitted)}"
+
+
+def of_actions(subject: Subject, effects: Sequence[Effect]) -> str:
+    """The overall effects of several actions, which share a baseline."""
+    title = f"Each action against {effects[0].compared_with}, {_in_units(subject)}"
+    return _row([_intervals(subject, title, {one.rule: one for one in effects})])
 
 
 def against_overall(subject: Subject, effects: Mapping[str, Effect]) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from causal_core import InputError, check_adjustment
+from causal_core.errors import Caution
 from causal_core.graphs import AdjustmentCheck, GraphControls, controls_for, parse_graph
 from causal_core.wording import listing
 
@@ -80,7 +81,9 @@ def show_verdict() -> list[str]:
         st.warning(escape(" ".join([found.summary, found.reasons[0], *after])), icon=":material/account_tree:")
     offer_to_follow(verdict)
     arrows = "; ".join(f"{cause} → {effect}" for cause, effect in parse_graph(workspace().graph))
-    return [f"The stated causal graph: {arrows}.", found.summary, *found.reasons, *found.notes, *after]
+    is_mended = workspace().follow_graph and 0 < len(verdict.mended) == len(found.invalid_for)
+    summary = found.summary if found.valid or is_mended else Caution(found.summary)
+    return [f"The stated causal graph: {arrows}.", summary, *found.reasons, *found.notes, *after]
 
 
 def offer_to_follow(verdict: GraphVerdict) -> None:

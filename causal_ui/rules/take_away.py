@@ -18,7 +18,7 @@ from ..whom.finding import find_later
 def offer_report(result: Result, remarks: Sequence[str]) -> None:
     space = workspace()
     analysis, dataset, file = space.analysis(), space.dataset, space.file_name
-    remarks = [*remarks, *filter(None, [dataset.about]), *(space.reading.notes if space.reading else ())]
+    remarks = [*remarks, *space.remarks_for_report]
     segments = find_later(space)
 
     def build() -> str:

@@ -48,7 +48,7 @@ def show_plan(found: Segments) -> None:
 
 def offer_report(space: Workspace, found: Segments) -> None:
     analysis, title, file = space.analysis(), space.dataset.title, space.file_name
-    remarks = [*filter(None, [space.dataset.about]), *(space.reading.notes if space.reading else ())]
+    remarks = space.remarks_for_report
     offer(
         "Report",
         lambda: for_whom_html.report(found, title=title, analysis=analysis, file=file, remarks=remarks),

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_core.examples import whickham
+
 
 def typed(visitor):
     return visitor.page.get_by_role("textbox").input_value()
@@ -51,3 +53,13 @@ def test_undo_takes_back_each_step(visitor):
     assert typed(visitor) == f"{mediator}\nsmoker -> outcome"
     assert typed(visitor.click("Undo")) == mediator and "adjusting for nothing is valid" in visitor.text
     assert typed(visitor.click("Undo")) == mediator and "age_group is a mediator" in visitor.text
+
+
+def test_a_graphs_objection_and_guessed_roles_reach_the_reports_summary(visitor, tmp_path):
+    def summary():
+        return visitor.go_to("Rules").download("Report").decode().split("<body>")[1].split("What it rests on")[0]
+
+    whickham().frame.to_csv(tmp_path / "women.csv", index=False)
+    visitor.open("data").upload(tmp_path / "women.csv").go_to("Causal graph")
+    visitor.type("Your graph", "smoker -> outcome; smoker <-> outcome; age_group -> outcome")
+    assert "is not valid" in summary() and "only a guess" in summary()

@@ -189,7 +189,7 @@ def test_a_pickled_result_prints_where_windows_redirects_the_output(monkeypatch)
 
 def test_a_report_puts_the_answer_before_the_method_and_keeps_text_as_text():
     page = report(discover(MAIL, "y", ["mail"], counts="n"), for_whom=["<p>Everyone.</p>"]).split("</head>")[1]
-    parts = ["Does <code>mail</code> change", "18.0%", "<figure>", "Everyone.", "What it rests on", "Method", "<table"]
+    parts = ["Does <code>mail</code> change", "<figure>", "18.0%", "Everyone.", "What it rests on", "Method", "<table"]
     assert sorted(parts, key=page.index) == parts
     assert not re.search("p_adjusted|target_value|min_support", page)
     assert "<img" not in discover(awkward_table(AWKWARD[1]), f"{AWKWARD[1]} y").to_html().split("</head>")[1]
