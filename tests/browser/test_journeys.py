@@ -75,7 +75,7 @@ def test_an_analyst_hands_over_a_report(visitor, tmp_path):
     finding = "month = mar raises the chance of y = yes"
     if not file.exists():
         file, actionable, confounders = tmp_path / "shop.csv.gz", ["coupon", "channel", "express"], []
-        finding = "coupon = yes raises the chance of bought_again = yes"
+        finding = "coupon = yes goes with a higher chance of bought_again = yes"
         planted().frame.to_csv(file, sep=";", index=False)
     visitor.open("data").upload(file).assign(actionable, confounders)
     assert finding in visitor.click("Find rules").text
