@@ -25,7 +25,10 @@ CONFIG = {
 
 def how_to_read(result: Answer) -> str:
     differ = ", with no other lever held fixed" * (len(result.language.columns) > 1)
-    differ += ", so its numbers can differ from the findings'" * (result.language.size > 2)
+    if result.language.size > 2:
+        differ += ", so its numbers can differ from the findings'"
+    elif result.adjusted and not all(one.exact for lever in result.levers for one in lever.effects):
+        differ += ". It adjusts in strata, not by weights, so its numbers can differ from those above"
     return (
         f"This chart compares each rule with all other rows{differ}. "
         "A rule is significant when its interval misses the grey mark."

@@ -65,7 +65,7 @@ def show_verdict() -> list[str]:
         if workspace().choices["randomized"]:
             return []
         st.markdown(
-            ":material/account_tree: These are causal only if the confounders are the right ones. "
+            ":material/account_tree: A link is a cause only if the confounders are the right ones. "
             "The Causal graph page checks them."
         )
         return ["No causal graph was stated, so the choice of confounders is unchecked."]

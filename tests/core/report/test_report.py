@@ -5,7 +5,8 @@ import pandas as pd
 
 from causal_core import discover, find_segments
 from causal_core.errors import Caution
-from causal_core.report import for_whom_html, pictures
+from causal_core.examples import nsw, whickham
+from causal_core.report import charts, for_whom_html, pictures
 from causal_core.report.cards import cards
 from causal_core.report.report import report
 from tests.awkward import AWKWARD
@@ -60,3 +61,11 @@ def test_a_card_draws_its_finding_when_no_level_can_be_compared_with_the_baselin
     result = discover(pd.DataFrame({"last": last, "called": last != "unknown", "y": y}), "y", ["last"], ["called"])
     drawn = pictures.pictures(result, cards(result)[0])
     assert "60.0%" in drawn and "cannot be compared" not in drawn
+
+
+def test_the_chart_of_a_lone_lever_says_when_its_number_is_not_the_findings():
+    smoking = discover(whickham().frame, **whickham().choices)
+    assert "can differ" not in charts.how_to_read(smoking)
+    training = discover(nsw().frame, "earnings_1978", ["training"], ["age", "school_years"])
+    assert training.effects.effect.item() not in training.rules.effect.tolist()
+    assert "can differ" in charts.how_to_read(training)
