@@ -43,7 +43,7 @@ class Traits:
 
     def codes(self, batch: Batch) -> list[np.ndarray]:
         own = batch.target if self.edges is None or batch.values is None else np.searchsorted(self.edges, batch.values)
-        return [own, *batch.actionable]
+        return [own, *batch.actionable][: len(self.scores)]  # in a search for segments, the traits follow
 
 
 class Tally(NamedTuple):

@@ -268,3 +268,13 @@ def test_a_graph_adds_the_confounders_that_it_calls_for():
 def test_refusals_name_their_cause(options, message):
     with pytest.raises(InputError, match=message):
         search(customers(0, 200), **options)
+
+
+def test_rows_that_lack_a_confounder_are_left_out_of_the_segments():
+    table = trial(0)
+    table["z"] = (table.y + np.random.default_rng(1).normal(0, 20, len(table)) > 0).astype(float)
+    table.loc[::10, "z"] = np.nan
+    table["z"] = table.z.mask(table.z.notna() & (table.action == "call") & (table.index % 3 == 0), 1.0)
+    found, complete = (find_segments(own, "y", "action", ["old", "region"], ["z"]) for own in (table, table.dropna()))
+    assert set(found.findings.rule) == set(complete.findings.rule) != set()
+    assert found.effects.effect.tolist() == pytest.approx(complete.effects.effect.tolist())
