@@ -147,8 +147,8 @@ class Settings:
         for role, column in (("cluster", self.cluster), ("weights", self.weights)):
             if column is not None and column is not False and self.family not in ("auto", "robust"):
                 raise InputError(
-                    f"The {self.family} family needs independent, unweighted rows, so it cannot use {role}={column!r}. "
-                    f"Choose the robust family, or leave out the {role}."
+                    f"The {self.family} family needs independent, unweighted rows, so it cannot use the {role} "
+                    f"{column!r}. Choose the robust family, or name no such column ({role}=None)."
                 )
         require_whole(
             n_trials=(self.n_trials, 1, MAX_TRIALS),

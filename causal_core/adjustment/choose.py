@@ -43,7 +43,7 @@ class Adjustment:
     strata: dict[int, Strata]  # for the search of all rules; empty with no confounders
     controls: dict[int, Controls]  # for effects
     names: tuple[Hashable, ...] = ()  # of the confounders in use
-    left_out: int = 0  # rows that lack a confounder that matters
+    required: tuple[Hashable, ...] = ()  # those whose missing values cost their rows
     values: Response = own_value  # of a numeric target, as the adjusted rules compare them
 
 
@@ -72,7 +72,7 @@ def adjust(table: EncodedTable, target: Target, confounders: Sequence[Covariate]
         strata={key: replace(own, assign=partial(_stored, distinct.index(own))) for key, own in chosen.strata.items()},
         controls={key: replace(own, groups=gaps.leave_out(own.groups)) for key, own in chosen.controls.items()},
         names=tuple(one.name for one in confounders),
-        left_out=gaps.rows,
+        required=gaps.names,
         values=_stored_values,
     )
 

@@ -1,6 +1,6 @@
 """Rows that lack a confounder. As a level of their own they stay as confounded as ever, so they are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -28,6 +28,7 @@ class Gaps:
     blanks: tuple[tuple[int, int], ...] = ()  # (row, code for missing) of each confounder that a line must have
     rows: int = 0  # that lack one
     notes: tuple[str, ...] = ()
+    names: tuple[Hashable, ...] = ()
 
     def removed_from(self, table: EncodedTable) -> EncodedTable:
         if not self.blanks:
@@ -66,7 +67,7 @@ def find_gaps(table: EncodedTable, target: Target, confounders: Sequence[Covaria
         )
     if not needed:
         return Gaps(notes=tuple(notes))
-    gaps = Gaps(tuple((one.row, one.coding.size) for one in needed))
+    gaps = Gaps(tuple((one.row, one.coding.size) for one in needed), names=tuple(one.name for one in needed))
     rows = int(table.batches.total(gaps._count, light=True))
     worst = max(needed, key=lambda one: one.profile.missing).name
     ways_out = f'Remove {worst} from the confounders or, if a blank means "does not apply", {AS_LEVEL}.'

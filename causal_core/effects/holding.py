@@ -86,10 +86,10 @@ class Holding:
     def described(self, question: Question) -> HeldFixed:
         own = [lever for lever, _ in question.contrast.group.codes]
         levers = sorted({lever for term in question.terms for lever in term.levers}.difference(own))
-        lacking = [lever for condition in question.only for lever, _ in condition.codes]
+        lacking = self.study.required(question) + self._names(at for one in question.only for at, _ in one.codes)
         by_graph = bool(self.graph) and all(self.graph[name].valid for name in self._names(own))
         confounded = bool(self.graph) and any(self.graph[name].confounded for name in self._names(own))
-        return HeldFixed(question.confounders, self._names(levers), self._names(lacking), by_graph, confounded)
+        return HeldFixed(question.confounders, self._names(levers), lacking, by_graph, confounded)
 
     def _names(self, levers: Iterable[int]) -> Names:
         return tuple(self.study.vocabulary.language.columns[lever].name for lever in levers)

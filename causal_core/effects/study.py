@@ -95,6 +95,10 @@ class Study:
                 self._estimates.update(zip(own, compare(batches, comparisons, self.table.unit_counts), strict=True))
         return [self._estimates[one] for one in questions]
 
+    def required(self, question: Question) -> Names:
+        """The confounders whose missing values cost their rows."""
+        return self._adjusted_for(question.confounders).required
+
     def _merger(self, confounders: Names) -> Merger:
         if confounders not in self._mergers:
             adjustment = self._adjusted_for(confounders)

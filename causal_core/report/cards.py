@@ -13,6 +13,7 @@ from .scale import Scale
 IN_FULL = 3  # findings of one card. Any others share a sentence.
 MUCH = 0.25  # of an effect
 CARRIED = 1 / 3  # of an effect, by its extreme rows
+VAGUE = 1.5  # a side's standard error, against that of its combination
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ def _net_effects(result: Answer, finding: Finding, quote: Quote) -> list[str]:
             return f"cannot be measured {where}"
         scale = Scale.of(result, effect.error)
         rates = f"{scale.outcome(effect.outcome_with)} against {scale.outcome(effect.outcome_without)}"
+        if not effect.significant and effect.error > VAGUE * finding.effect.error:
+            rates += ", but few rows there are comparable"
         return f"is {scale.gap(effect.effect)} {where} ({rates})"
 
     return [
@@ -129,8 +132,8 @@ def remarks(result: Answer, finding: Finding, quote: Quote = str) -> list[str]:
             f"{scale.gap(effect.effect * (1 - portrait.extreme_share))}."
         )
     if finding.left_out > 0:
-        lacking = listing(finding.held.lacking, quote) or "something that is held fixed"
-        said.append(f"It leaves out {plural(finding.left_out, 'row')} with no value for {lacking}.")
+        lacking = listing(finding.held.lacking, quote)
+        said.append(f"It leaves out {plural(finding.left_out, 'row')} with gaps in {lacking}.")
     return [*_omitted(finding, scale, quote), *said]
 
 

@@ -134,6 +134,8 @@ def agreement(result: Answer, rows: pd.DataFrame, quote: Quote = str) -> str:
     rows = rows[rows["adjusted"] == result.adjusted]
     count = f"{rows['significant'].sum() or 'None'} of the {plural(len(rows), 'method')}"
     verb = "calls" if rows["significant"].sum() < 2 else "call"
+    if len(rows) == 1:
+        count, verb = "The only method that applies", "calls" if rows["significant"].any() else "does not call"
     return f"{count} {verb} {quote(rows['rule'].iloc[0])} significant, {phrases.adjustment(result, quote)}."
 
 

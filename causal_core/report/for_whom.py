@@ -29,8 +29,8 @@ def segments_of(found: SegmentAnswer, action: Effect) -> list[Segment]:
 
 def in_order(found: SegmentAnswer) -> list[int]:
     """The positions of the actions, as the headline names them: that of the strongest segment first."""
-    actions = [one.rule for one in found.overall]
-    return [actions.index(name) for name in dict.fromkeys([*(one.action for one in found.found), *actions])]
+    actions, testable = [one.rule for one in found.overall], [one.rule for one in found.overall if one.testable]
+    return [actions.index(name) for name in dict.fromkeys([*(one.action for one in found.found), *testable, *actions])]
 
 
 def scale_of(found: SegmentAnswer) -> Scale:
@@ -47,7 +47,7 @@ def headline(found: SegmentAnswer, quote: Quote = str) -> str:
             f"{listing(found.confounders, quote)} all but decide which one a row has."
         )
     if not found.found:
-        who = quote(testable[0].rule) if len(testable) == 1 else "Each action"
+        who = quote(testable[0].rule) if len(testable) == 1 else f"Each action in {quote(str(found.choices.treatment))}"
         if not any(one.significant for one in testable):
             what = quote(testable[0].rule if len(found.overall) == 1 else str(found.choices.treatment))
             return f"No segment stands out from chance, and {what} has no clear effect overall either."

@@ -159,7 +159,7 @@ def why_nothing(result: Answer, quote: Quote = str) -> list[str]:
     if not effects:
         return ["Too few rows are alike in all but the lever, so nothing can be tested with these data."]
     if _the_whole_answer(result):
-        return ["Telling them apart takes rows in which they do not go together."]
+        return ["Telling two columns apart takes rows in which they do not go together."]
     is_split = result.target.measured is not None and not result.target.numeric
     tries = ["the automatic family"] * (result.family_name not in ("exact", "robust") or is_split)
     tries += ["shorter rules"] * bool(result.language.lengths.max() > 1)

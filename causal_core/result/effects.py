@@ -62,7 +62,7 @@ class Effect:
 class HeldFixed:
     confounders: tuple[Hashable, ...] = ()
     levers: tuple[Hashable, ...] = ()  # leaving out those that bear on neither the target nor this lever
-    lacking: tuple[Hashable, ...] = ()  # levers whose missing values cost their rows
+    lacking: tuple[Hashable, ...] = ()  # columns whose missing values cost their rows
     by_graph: bool = False  # the causal graph calls this adjustment valid
     confounded: bool = False  # by the causal graph, no adjustment is valid
 

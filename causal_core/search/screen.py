@@ -64,7 +64,7 @@ class Screen:
             for outcome, own in strata.items()
         }
         self._monte_carlo: dict[tuple[str, Key], MonteCarlo] = {}
-        self._same_rows = not adjustment.left_out
+        self._same_rows = not adjustment.required
         with stage(f"Counting {size:,} rules"):
             totals = self.tabulations[target.outcomes[0], False].sums
         self.sizes, self._smaller_arm = totals.weight, np.minimum(totals.n1, totals.n0)

@@ -118,7 +118,9 @@ def go_on() -> None:
 def units_in_words(units: Units) -> str:
     if units.kind == "copies":
         return f"{plural(units.size, 'unit')}, since whole rows are repeated"
-    return f"{plural(units.size, 'block' if units.kind == 'time' else 'unit')} of {code(units.name)}"
+    return " and ".join(
+        f"{plural(one.size, 'block' if one.kind == 'time' else 'unit')} of {code(one.name)}" for one in units.kinds
+    )
 
 
 def offer_rules(title: str) -> None:

@@ -26,7 +26,7 @@ def test_rows_that_lack_a_confounder_are_left_out(kind, others):
     _, batch, adjustment = adjusted(table)
     for strata in (adjustment.strata[1], adjustment.controls[1].groups):
         assert np.array_equal(strata.assign(batch) == strata.size, table.z.isna())
-    assert adjustment.left_out == table.z.isna().sum()
+    assert adjustment.required == ("z",)
     assert not scenarios.has_false_rule(discover(table, **scenarios.roles(table)))
     assert scenarios.has_false_rule(discover(table, **scenarios.roles(table), missing_confounders="level"))
 
@@ -54,7 +54,7 @@ def test_a_note_counts_them_and_warns_when_they_are_many(share, costly):
 
 def test_gaps_in_a_column_that_goes_with_nothing_cost_no_rows():
     table = with_gaps(0).assign(z_idle=with_gaps(0.6, seed=1).z, z_ticked=np.where(np.arange(5000) % 2, "yes", None))
-    assert adjusted(table)[2].left_out == 0
+    assert adjusted(table)[2].required == ()
 
 
 def test_a_table_with_no_complete_row_is_refused():
@@ -76,3 +76,9 @@ def test_batches_do_not_matter_even_if_one_has_no_complete_row(others, monkeypat
     pd.testing.assert_frame_equal(split, whole)
     assert whole.groupby("adjusted").rows.max().to_dict() == {False: 2000, True: 1400}
     assert not whole[whole.adjusted & whole.rule.str.contains("null")].overlap.any()
+
+
+def test_a_finding_names_the_confounder_that_cost_it_rows():
+    table = with_gaps(0.2).assign(cause=np.arange(5000) % 2)
+    result = discover(table.assign(y=table.y | (table.cause == 1)), "y", ["cause"], ["z"])
+    assert f"It leaves out {table.z.isna().sum():,} rows with gaps in z." in str(result)
