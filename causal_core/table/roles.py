@@ -43,6 +43,8 @@ def named_like_identifier(name: Any) -> bool:
 
 def why_unusable(profile: Profile) -> str | None:
     """Why no rule can be made of a column, if that is so."""
+    if profile.distinct == 1 and profile.missing:
+        return 'it has one value beside blanks. If a blank means "no", write that in'
     if profile.distinct < 2:
         return "it has one value" if profile.present else "it is empty"
     if profile.distinct > FEW_LEVELS and not profile.order:
@@ -109,7 +111,7 @@ class Target:
     measured: Histogram | None = None  # of a number that nobody asked to split
     numeric: bool = False  # analysed in its own units; it then has one value, None
 
-    def in_own_units(self) -> "Target":
+    def in_own_units(self) -> Target:
         return replace(self, values=(None,), in_use=(0,), numeric=True) if self.measured else self
 
     @property

@@ -196,3 +196,8 @@ def test_a_cut_at_a_detection_limit_is_said_with_one_sign(levels, rules):
     result = rules_for(column, baseline={"x": levels[0]})
     assert set(result.rules.rule) == rules
     assert result.effects.compared_with[0] in (*rules, "x = none")
+
+
+def test_a_tick_box_is_set_aside_with_the_way_out():
+    table = pd.DataFrame({"cat": ["Cat", None] * 20, "x": [0, 0, 1, 1] * 10, "y": [0, 1, 1, 0, 1] * 8})
+    assert 'cat was set aside: it has one value beside blanks. If a blank means "no"' in str(discover(table, "y"))
