@@ -27,7 +27,7 @@ def overlapping_causes(seed):
     values = random.normal(size=(3, rows))[hidden] * random.choice([0, 0, 1, 2], (len(hidden), 1))
     values += random.normal(size=values.shape)
     cuts = [np.quantile(own, np.sort(random.uniform(0.1, 0.9, random.integers(1, 4)))) for own in values]
-    codes, z = np.array([*map(np.digitize, values, cuts)]), random.integers(0, 4, rows)
+    codes, z = np.array([*map(np.digitize, values, cuts, strict=True)]), random.integers(0, 4, rows)
     effect, truth = 0.3 * z, set()
     for _ in range(random.integers(2, 9)):
         columns, row = np.sort(random.choice(len(codes), random.integers(1, 4), replace=False)), random.integers(rows)

@@ -31,7 +31,7 @@ class Result(Answer):
     _search: Search | None
 
     @staticmethod
-    def of(search: Search, settings: Settings) -> "Result":
+    def of(search: Search, settings: Settings) -> Result:
         answer = search.answer(settings)
         return Result(**{one.name: getattr(answer, one.name) for one in fields(Answer)}, _search=search)
 
@@ -43,7 +43,7 @@ class Result(Answer):
             raise InputError(f"A pickled result holds none of the table, which {wanted} needs. Call discover again.")
         return self._search
 
-    def retune(self, *, progress: Listener | None = None, **knobs: Any) -> "Result":
+    def retune(self, *, progress: Listener | None = None, **knobs: Any) -> Result:
         """What a fresh call with these knobs would return, redoing only the work that the change needs."""
         if unknown := [name for name in knobs if name not in KNOBS]:
             raise InputError(f"retune can change {', '.join(KNOBS)}. To change {unknown[0]}, call discover again.")

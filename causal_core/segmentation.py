@@ -23,7 +23,7 @@ class Segments(SegmentAnswer):
     """
 
     @staticmethod
-    def of(search: SegmentSearch, choices: SegmentChoices) -> "Segments":
+    def of(search: SegmentSearch, choices: SegmentChoices) -> Segments:
         answer = search.answer(choices)
         return Segments(**{one.name: getattr(answer, one.name) for one in fields(SegmentAnswer)})
 

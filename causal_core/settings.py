@@ -72,7 +72,7 @@ class Settings:
         self._check_knobs()
 
     @staticmethod
-    def for_columns(columns: Iterable[Hashable], **choices: Any) -> "Settings":
+    def for_columns(columns: Iterable[Hashable], **choices: Any) -> Settings:
         """With no actionable columns named, all those that have no other role."""
         if choices.get("actionable") is None:
             choices["confounders"] = as_tuple("confounders", choices.get("confounders"))

@@ -5,8 +5,6 @@ share a secret. A page that opens takes up the desk that was used or closed last
 as after a reload, and otherwise a copy.
 """
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -28,7 +28,6 @@ from .feedback import progress_bar
 from .server import desk
 from .text import code
 
-T = TypeVar("T")
 _KEPT_FOR_NEW_DATA = ("delta", "n_trials", "min_support")  # how sure to be; the method has to suit the table
 
 
@@ -58,7 +57,7 @@ class Workspace:
     last_result: Result | None = None
     remembered: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
-    def copy(self) -> "Workspace":
+    def copy(self) -> Workspace:
         """The same table, with choices that can change apart from these."""
         own: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, dict | list)}
         own["remembered"] = {}
@@ -168,7 +167,7 @@ class Workspace:
                 f"Your causal graph cannot be used. {error} Mend it, or clear it, on the Causal graph page."
             ) from error
 
-    def remember(self, name: str, key: Any, compute: Callable[[], T]) -> T:
+    def remember[T](self, name: str, key: Any, compute: Callable[[], T]) -> T:
         """The last value computed under this name, for as long as the key and the data stay the same."""
         found = self.remembered.get(name)
         with progress_bar():  # also when there is nothing to do, so that what follows keeps its place on the page

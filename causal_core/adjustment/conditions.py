@@ -19,7 +19,7 @@ class Conditions:
     tables: tuple[tuple[int, np.ndarray], ...]  # (lever, 0 or 1 for each of its codes)
 
     @staticmethod
-    def on(levers: Sequence[Coding], without: Collection[Hashable] = ()) -> "Conditions":
+    def on(levers: Sequence[Coding], without: Collection[Hashable] = ()) -> Conditions:
         wanted = [(at, lever) for at, lever in enumerate(levers) if lever.name not in without]
         return Conditions(levers, tuple((at, table) for at, lever in wanted for table in conditions_on(lever)))
 
@@ -31,7 +31,7 @@ class Conditions:
         values = [table.take(batch.actionable[lever]) for lever, table in self.tables]
         return np.reshape(values, (len(self), len(batch)))
 
-    def take(self, places: Sequence[int]) -> "Conditions":
+    def take(self, places: Sequence[int]) -> Conditions:
         return Conditions(self.levers, tuple(self.tables[place] for place in places))
 
     @property
@@ -53,7 +53,7 @@ class Conditions:
             own = [table for other, table in self.tables if other == lever]
             merged = np.unique(own, axis=1, return_inverse=True)[1]
             describe = partial(_describe, self.levers[lever], merged)
-            strata.append(Strata(merged.max() + 1, partial(_merged, lever, merged), describe))
+            strata.append(Strata(int(merged.max()) + 1, partial(_merged, lever, merged), describe))
         return strata
 
 

@@ -28,13 +28,13 @@ class Grouping:
     is_own: bool = False  # a group for each value of one confounder
 
     @staticmethod
-    def by(row: int, keys: np.ndarray) -> "Grouping":
+    def by(row: int, keys: np.ndarray) -> Grouping:
         """A group for each key that the codes have, and one for the missing."""
         groups, distinct = pd.factorize(keys, use_na_sentinel=False)
         return Grouping(len(distinct) + 1, ((row, np.append(groups, len(distinct))),))
 
     @staticmethod
-    def own(one: Covariate) -> "Grouping":
+    def own(one: Covariate) -> Grouping:
         return Grouping(len(one.counts), ((one.row, np.arange(len(one.counts))),), is_own=True)
 
     @property
@@ -45,7 +45,7 @@ class Grouping:
         first, *others = (table.take(codes[row]) for row, table in self.digits)
         return sum(others, first)
 
-    def __mul__(self, other: "Grouping") -> "Grouping":
+    def __mul__(self, other: Grouping) -> Grouping:
         digits = ((row, table * other.size) for row, table in self.digits)
         return Grouping(self.size * other.size, (*digits, *other.digits))
 

@@ -38,7 +38,7 @@ class Outcome:
     mean_weight: float
 
     @staticmethod
-    def of(batches: Shards, response: Response, numeric: bool = False) -> "Outcome":
+    def of(batches: Shards, response: Response, numeric: bool = False) -> Outcome:
         rows, mass, first = total(batches, partial(_totals, response, 0.0, 1))
         second = total(batches, partial(_totals, response, first / mass, 2))[2] if numeric else first
         return Outcome(response, numeric, rows, first / mass, np.sqrt(np.where(second, second / mass, 1)), mass / rows)
@@ -71,7 +71,7 @@ class Model:
     noise: Any = 1.0  # the standard deviation of each number's residuals
 
     @staticmethod
-    def constant(outcome: Outcome, design: Design) -> "Model":
+    def constant(outcome: Outcome, design: Design) -> Model:
         coefficients = np.zeros((len(outcome.mean), 1 + sum(len(table) for _, table in design.main)))
         coefficients[:, :1] = 0 if outcome.numeric else logit((outcome.mean * outcome.rows + 0.5) / (outcome.rows + 1))
         return Model(outcome, design, coefficients)
@@ -86,7 +86,7 @@ class Model:
         products: Sequence[tuple[int, ...]] = (),
         atoms: Sequence[Lookup] = (),
         steps: Sequence[tuple[int, int]] = (),
-    ) -> "Model":
+    ) -> Model:
         coefficients = np.insert(self.coefficients, [self.dense] * len(products), 0, axis=1)
         return replace(
             self,
@@ -97,13 +97,13 @@ class Model:
             steps=(*self.steps, *steps),
         )
 
-    def with_main(self, main: Sequence[Lookup]) -> "Model":
+    def with_main(self, main: Sequence[Lookup]) -> Model:
         """Each confounder's new terms must follow its old ones."""
         old, new = (np.array([len(table) for _, table in tables]) for tables in (self.design.main, main))
         coefficients = np.insert(self.coefficients, np.repeat(1 + old.cumsum(), new - old), 0, axis=1)
         return replace(self, design=replace(self.design, main=tuple(main)), coefficients=coefficients)
 
-    def for_outcome(self, outcome: Outcome) -> "Model":
+    def for_outcome(self, outcome: Outcome) -> Model:
         """The same terms, not yet fitted."""
         return Model.constant(outcome, self.design).grown(self.groupings, self.products, steps=self.steps)
 

@@ -29,7 +29,7 @@ class Traits:
     edges: np.ndarray | None  # between the classes of a numeric target
 
     @staticmethod
-    def of(target: Target, levers: Sequence[Coding]) -> "Traits":
+    def of(target: Target, levers: Sequence[Coding]) -> Traits:
         conditions = [conditions_on(lever) for lever in levers]
         if not (target.numeric and target.measured):
             return Traits((np.eye(target.coding.size)[list(target.outcomes)], *conditions), None)

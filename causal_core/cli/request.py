@@ -23,7 +23,7 @@ class Request:
     format: str
 
     @staticmethod
-    def of(given: dict[str, Any]) -> "Request":
+    def of(given: dict[str, Any]) -> Request:
         ending = _ending(given, "output")
         if ending in _OTHER_ENDINGS and "format" not in given:
             raise InputError(f"No .{ending} file can be written. End --output in .txt, .csv, .json, .html or .xlsx.")

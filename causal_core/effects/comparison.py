@@ -84,7 +84,7 @@ class _Sums(NamedTuple):
     rows_with_a_match: float
     squares: np.ndarray  # 2 × 2 matrices of Σ r·rᵀ, weighted by u, by u² and by a²
     weights: np.ndarray  # Σ u and Σ u²
-    by_unit: tuple["_UnitSums", ...]  # for each kind of unit
+    by_unit: tuple[_UnitSums, ...]  # for each kind of unit
 
 
 class _UnitSums(NamedTuple):

@@ -44,7 +44,7 @@ class Levels:
     given: bool
 
     @staticmethod
-    def of(lever: int, coding: Coding, profile: Profile, given: Any = None) -> "Levels":
+    def of(lever: int, coding: Coding, profile: Profile, given: Any = None) -> Levels:
         codes = tuple(range(coding.size if coding.ordered else len(coding.labels)))
         nothing = _reads_as_nothing(coding)
         if given is not None:
@@ -145,7 +145,7 @@ def _given(coding: Coding, profile: Profile, codes: Sequence[int], wanted: Any) 
     elif profile.histogram and coding.edges is not None:
         try:
             number = to_seconds(str(wanted)) if profile.kind == "date" else float(wanted)
-        except (ValueError, TypeError, OverflowError):
+        except ValueError, TypeError, OverflowError:
             number = math.nan
         if profile.histogram.values[0] <= number <= profile.histogram.values[-1]:
             return int(np.searchsorted(coding.edges, number))

@@ -42,7 +42,7 @@ class Merger:
                 _merge_each, self._groups, [self._sizes(levers) for levers in new], self._table.target.coding.size
             )
             merged = self._batches.total(
-                lambda batch: merge([batch] * len(new)), lambda *two: merge(map(_joined, *two))
+                lambda batch: merge([batch] * len(new)), lambda *two: merge(map(_joined, *two, strict=True))
             )
             self._merged |= {
                 levers: LocalShards(partial(list, [one]), 1) for levers, one in zip(new, merged, strict=True)

@@ -91,7 +91,7 @@ def portrait(estimate: Estimate, controls: Sequence[Control], measured: Histogra
 
 def blame(controls: Sequence[Control], tallies: Tallies) -> tuple[Hashable, ...]:
     """The columns that do most to decide which group a row is in."""
-    decided = np.array(list(map(_decided, controls, tallies.controls)))
+    decided = np.array(list(map(_decided, controls, tallies.controls, strict=True)))
     worst = np.argsort(-decided, kind="stable")[:3]
     share = 0.95 if decided.max(initial=0) > 0.7 else 0.5  # if none does it alone, several do it together
     return tuple(controls[at].coding.name for at in worst if decided[at] >= share * decided.max())

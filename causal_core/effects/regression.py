@@ -56,7 +56,7 @@ def _over_batch(sums: Sequence[Callable[[Lines], Any]], batch: Batch) -> tuple[A
 def _add(left: Any, right: Any) -> Any:
     if not isinstance(left, tuple):
         return left + right
-    added = map(_add, left, right)
+    added = map(_add, left, right, strict=True)
     return type(left)(*added) if hasattr(left, "_fields") else tuple(added)
 
 
@@ -79,7 +79,7 @@ class CrossProducts(NamedTuple):
     products: np.ndarray
 
     @staticmethod
-    def of(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> "CrossProducts":
+    def of(variables: np.ndarray, weight: np.ndarray, group: np.ndarray, groups: int) -> CrossProducts:
         """It overwrites the variables."""
         sums = by_group(variables, weight, group, groups)
         variables *= np.sqrt(weight)
@@ -237,7 +237,7 @@ class Fit:
     def score(self, frame: ModelFrame) -> np.ndarray:
         return self.intercepts.take(frame.group) + (0 if self.slopes is None else self.slopes @ frame.variables)
 
-    def moved(self, step: Projection, length: float) -> "Fit":
+    def moved(self, step: Projection, length: float) -> Fit:
         slopes = length * step.slopes[0] + (0 if self.slopes is None else self.slopes)
         return Fit(self.regression, self.intercepts + length * step.intercepts[0], slopes)
 

@@ -24,7 +24,7 @@ class Selection:
     penalties: Mapping[Term, float]  # of the terms that may be chosen
 
     @staticmethod
-    def of(fits: LeastSquares, dispersion: float, level: Callable[[Term], float]) -> "Selection":
+    def of(fits: LeastSquares, dispersion: float, level: Callable[[Term], float]) -> Selection:
         usable = sorted(term for term, degrees in fits.degrees.items() if degrees)
         return Selection(fits, dispersion, {term: chdtri(fits.degrees[term], level(term)) for term in usable})
 

@@ -48,11 +48,11 @@ class Question:
         return frozenset([*in_terms, *(lever for one in conditions for lever, _ in one.codes)])
 
     @property
-    def unadjusted(self) -> "Question":
+    def unadjusted(self) -> Question:
         return Question(self.contrast)
 
     @property
-    def adjusted(self) -> "Question":
+    def adjusted(self) -> Question:
         return Question(self.contrast, self.confounders)
 
 
@@ -119,7 +119,7 @@ class Study:
         return self._omitted[question]
 
     def blames(self, questions: Sequence[Question]) -> list[Names]:
-        return list(map(blame, map(self._controls, questions), self._tally(questions)))
+        return list(map(blame, map(self._controls, questions), self._tally(questions), strict=True))
 
     def _tally(self, questions: Sequence[Question]) -> list[Tallies]:
         self.estimates(questions)
@@ -145,7 +145,7 @@ class Study:
         if question.modifiers and question.confounders:
             conditions = [Regression(controls, (), Condition((part,)), only=only) for part in group.codes]
             rests = [Condition(tuple(other for other in group.codes if other != part)) for part in group.codes]
-            terms += tuple(map(partial(partial, _modifier), fit_all(batches, conditions), rests))
+            terms += tuple(map(partial(partial, _modifier), fit_all(batches, conditions), rests, strict=True))
         return Regression(controls, terms, group, IDENTITY if question.linear else LOGIT, only)
 
     def _controls(self, question: Question) -> list[Control]:

@@ -24,11 +24,11 @@ class Condition:
     negated: bool = False
 
     @staticmethod
-    def on(lever: int, codes: Iterable[int]) -> "Condition":
+    def on(lever: int, codes: Iterable[int]) -> Condition:
         return Condition(((lever, tuple(sorted(codes))),))
 
     @staticmethod
-    def of_rule(language: Language, rule: int) -> "Condition":
+    def of_rule(language: Language, rule: int) -> Condition:
         stretches = [language.stretches[term].tolist() for term in language.rules[rule] if term != ALWAYS]
         return Condition(tuple((lever, tuple(range(low, high + 1))) for lever, low, high, _ in stretches))
 
@@ -61,7 +61,7 @@ class Term:
     slopes: tuple[float, ...] = field(default=(), kw_only=True)  # tell a score from another on the same levers
 
     @staticmethod
-    def score(slopes: Mapping["Term", np.ndarray]) -> "Term":
+    def score(slopes: Mapping[Term, np.ndarray]) -> Term:
         """Several terms as one variable: what they add up to."""
         levers, all_slopes = (
             sorted({lever for term in slopes for lever in term.levers}),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from ..rules.signs import BestFit
 from ..rules.tables import Sums
 from ..rules.tabulation import Tabulation
 from .bounds import Bound, Range
-
-T = TypeVar("T")
 
 
 class Estimates(NamedTuple):
@@ -23,7 +21,7 @@ class Estimates(NamedTuple):
     p_value: np.ndarray
     significant: np.ndarray
 
-    def mirrored(self) -> "Estimates":
+    def mirrored(self) -> Estimates:
         return self._replace(
             statistic=0 - self.statistic, null=0 - self.null, lower=0 - self.upper, upper=0 - self.lower
         )
@@ -49,7 +47,7 @@ class Case:
     divisor: np.ndarray  # each rule's level is δ / divisor
     bounds: tuple[Bound, ...] = ()
 
-    def measure(self, function: Callable[[Tabulation], T]) -> T:
+    def measure[T](self, function: Callable[[Tabulation], T]) -> T:
         """The case's entries of a NamedTuple of arrays, which is worked out once for all the rules, whatever δ is."""
         found: Any = self.tabulation.remember(function)
         if len(self.which) == len(self.tabulation.rules):

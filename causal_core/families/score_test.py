@@ -23,7 +23,7 @@ class Variance(NamedTuple):
     curvature: Any = 0.0
 
     @staticmethod
-    def of_squares(yy: Any, xy: Any, xx: Any, factor: Any = 1.0) -> "Variance":
+    def of_squares(yy: Any, xy: Any, xx: Any, factor: Any = 1.0) -> Variance:
         """factor · Σ (y − θx)², from the sums of squares and products."""
         return Variance(factor * yy, -2 * factor * xy, factor * xx)
 

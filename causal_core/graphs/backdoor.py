@@ -18,7 +18,7 @@ _PATHS_AT_ONCE = 1_000
 
 
 class BackDoor:
-    def __init__(self, graph: "nx.DiGraph", lever: Hashable, target: Hashable) -> None:
+    def __init__(self, graph: nx.DiGraph, lever: Hashable, target: Hashable) -> None:
         self.graph, self.lever, self.target = graph, lever, target
         self.descendants = with_descendants(graph, [lever]) - {lever}
         self.selection = selection_nodes(graph.edges)

@@ -63,7 +63,7 @@ def edge_list(edges: Iterable[Edge]) -> list[Edge]:
     return list(pairs)
 
 
-def build_dag(edges: Iterable[Edge]) -> "nx.DiGraph":
+def build_dag(edges: Iterable[Edge]) -> nx.DiGraph:
     """The graph, sorted so that no answer depends on the order of `edges`. A cycle is refused."""
     import networkx as nx
 

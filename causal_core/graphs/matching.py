@@ -21,7 +21,7 @@ _ALIKE = 0.8  # difflib's ratio: "weight" is nearly "weight_kg", but "ses" is no
 
 @dataclass(frozen=True)
 class MatchedGraph:
-    dag: "nx.DiGraph"
+    dag: nx.DiGraph
     measured: frozenset[Hashable]
     unmeasured: tuple[Hashable, ...]
 

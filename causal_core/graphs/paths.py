@@ -17,18 +17,18 @@ Path = tuple[Hashable, ...]
 _Step = tuple[Hashable, bool]  # a node, and whether the edge that led here points into it
 
 
-def with_descendants(graph: "nx.DiGraph", nodes: Iterable[Hashable]) -> set[Hashable]:
+def with_descendants(graph: nx.DiGraph, nodes: Iterable[Hashable]) -> set[Hashable]:
     import networkx as nx
 
     return {node for layer in nx.bfs_layers(graph, list(nodes)) for node in layer}
 
 
-def with_ancestors(graph: "nx.DiGraph", nodes: Iterable[Hashable]) -> set[Hashable]:
+def with_ancestors(graph: nx.DiGraph, nodes: Iterable[Hashable]) -> set[Hashable]:
     return with_descendants(graph.reverse(copy=False), nodes)
 
 
 def open_paths(
-    graph: "nx.DiGraph",
+    graph: nx.DiGraph,
     start: Hashable,
     end: Hashable,
     adjusted: Collection[Hashable],
@@ -59,19 +59,19 @@ def open_paths(
     return sorted((path for path in tried if path[-1] == end), key=len)[:most]
 
 
-def colliders(graph: "nx.DiGraph", path: Path) -> list[Hashable]:
+def colliders(graph: nx.DiGraph, path: Path) -> list[Hashable]:
     triples = zip(path, path[1:], path[2:], strict=False)
     return [node for before, node, after in triples if graph.has_edge(before, node) and graph.has_edge(after, node)]
 
 
-def path_text(graph: "nx.DiGraph", path: Sequence[Hashable]) -> str:
+def path_text(graph: nx.DiGraph, path: Sequence[Hashable]) -> str:
     """`X ← Z → Y`."""
     return str(path[0]) + "".join(f" {'→' if graph.has_edge(a, b) else '←'} {b}" for a, b in pairwise(path))
 
 
 def _moves(
-    graph: "nx.DiGraph", start: Hashable, end: Hashable, adjusted: Collection[Hashable], open_colliders: set[Hashable]
-) -> "nx.DiGraph":
+    graph: nx.DiGraph, start: Hashable, end: Hashable, adjusted: Collection[Hashable], open_colliders: set[Hashable]
+) -> nx.DiGraph:
     """Which step may follow which on an open path."""
     import networkx as nx
 

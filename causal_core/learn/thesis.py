@@ -82,7 +82,7 @@ def agrees(outcome: Replications, published: Published) -> bool:
     return bool(
         abs(outcome.statistic - published.statistic) <= allowed * outcome.unadjusted.statistic.std()
         and abs(outcome.length / published.length - 1) <= LENGTH_TOLERANCE[published.family]
-        and all(map(same_rate, outcome.rejects, published.rejects))
+        and all(map(same_rate, outcome.rejects, published.rejects, strict=True))
     )
 
 

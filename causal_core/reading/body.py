@@ -30,7 +30,7 @@ class Block:
     ragged: dict[int, int] = field(default_factory=dict)  # line: its number of cells, where that does not fit
 
     @staticmethod
-    def from_rows(rows: Sequence[Row], names: Sequence[str]) -> "Block":
+    def from_rows(rows: Sequence[Row], names: Sequence[str]) -> Block:
         width = len(names)
         needed = max((position + 1 for position, name in enumerate(names) if name), default=width)
         ragged, padded = {}, []
@@ -47,11 +47,11 @@ class Block:
         columns = {str(at): flat.take(np.arange(at, len(flat), width)) for at in range(width)}
         return Block(pa.table(columns), np.array([row.line for row in rows], np.int64), ragged)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Block":
+    def __getitem__(self, rows: slice | np.ndarray) -> Block:
         table = self.table[rows] if isinstance(rows, slice) else self.table.filter(rows)
         return Block(table, self.lines[rows], self.ragged)
 
-    def __add__(self, later: "Block") -> "Block":
+    def __add__(self, later: Block) -> Block:
         ragged = {line: self.ragged[line] for line in self.lines.tolist() if line in self.ragged} | later.ragged
         return Block(pa.concat_tables([self.table, later.table]), np.concatenate([self.lines, later.lines]), ragged)
 

@@ -91,7 +91,7 @@ def failing_as(kind: str, source: DataFile) -> Iterator[None]:
     """Parsers of binary formats raise all sorts of errors on a damaged file. Users get one."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # from a Rust parser

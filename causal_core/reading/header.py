@@ -23,7 +23,7 @@ class Row(NamedTuple):
     line: int  # where it starts, counted from 1
     cells: list[str]
 
-    def tidy(self) -> "Row":
+    def tidy(self) -> Row:
         return Row(self.line, [cell.strip(SPACES) for cell in self.cells])
 
     def at(self, position: int) -> str:

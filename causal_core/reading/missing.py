@@ -34,7 +34,7 @@ class MissingRule:
     guesses: bool  # NON_ANSWERS among texts, and codes among numbers
 
     @staticmethod
-    def of(name: str, options: ReadOptions, declared: Sequence[str]) -> "MissingRule":
+    def of(name: str, options: ReadOptions, declared: Sequence[str]) -> MissingRule:
         given = options.missing_values
         if not isinstance(given, dict):
             return MissingRule((*(given or ()), *declared), markers=True, guesses=given is None)

@@ -72,7 +72,7 @@ def _as_cells(listed: Any) -> tuple[str, ...]:
 def _is_encoding(name: str | None) -> bool:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding=name)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return False
     return True
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -18,8 +17,6 @@ from causal_core.reading.tally import TextTally
 from causal_core.reading.typed import TypedTally, is_text
 from causal_core.runtime.progress import each
 from causal_core.wording import plural
-
-Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
@@ -153,7 +150,7 @@ def _missing_notes(columns: dict[str, Conversion]) -> Iterator[str]:
         yield f"{where}: read {plural(count, 'cell')} with {quote(marks, 6)} as missing."
 
 
-def _sole(choices: set[Choice | None]) -> Choice | None:
+def _sole[Choice](choices: set[Choice | None]) -> Choice | None:
     """The choice on which all the columns that made one agree."""
     made = choices - {None}
     return made.pop() if len(made) == 1 else None

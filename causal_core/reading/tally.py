@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,9 @@ from causal_core.reading.options import ReadOptions
 
 MAX_LEVELS = 10_000  # with more distinct texts than this, a column is not made of categories
 
-Way = TypeVar("Way", str, bool)
-
 
 @dataclass
-class Rivals(Generic[Way]):
+class Rivals[Way: (str, bool)]:
     """Evidence between two ways to read a text: by decimal mark, or by the place of the day."""
 
     ways: tuple[Way, ...]
@@ -89,7 +86,7 @@ class TextTally:
         if self.texts is not None:
             self._examine(self.texts, self.counts)
 
-    def of_texts(self, texts: pa.Array) -> "TextTally":
+    def of_texts(self, texts: pa.Array) -> TextTally:
         """The finished tally that this column would have with other texts in place of its own."""
         other = TextTally(self.options, self.rule, keep_as_text=self.keep_as_text, expects_point=self.expects_point)
         other.texts, other.counts, other.rows = texts, self.counts, self.rows

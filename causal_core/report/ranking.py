@@ -21,7 +21,7 @@ class Ranking:
     strength: np.ndarray  # of each rule of the lists. Only as many are sorted as a page needs.
 
     @staticmethod
-    def of(result: Answer, value: Any = None) -> "Ranking":
+    def of(result: Answer, value: Any = None) -> Ranking:
         """Findings lead. Then rules rank by how many of their own half-widths they lie from the null expectation."""
         values, lists = result.target.values, result.lists
         code = values.index(Ranking.leading_value(result) if value is None else value)
@@ -54,7 +54,7 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.places)
 
-    def where(self, *, words: str = "", significant: bool = False, explained_by: Sequence[int] = ()) -> "Ranking":
+    def where(self, *, words: str = "", significant: bool = False, explained_by: Sequence[int] = ()) -> Ranking:
         """The very rule that the words spell comes first. `explained_by` are positions among the findings."""
         rules, places, strength = self.result.lists[self.lists[-1]], self.places, self.strength
         if significant:
@@ -67,12 +67,12 @@ class Ranking:
             strength = np.where(matches.exact[rules.rules], np.inf, strength)
         return replace(self, places=places, strength=strength)
 
-    def unexplained(self) -> "Ranking":
+    def unexplained(self) -> Ranking:
         return replace(
             self, places=self.places[_unexplained(self.result, self.result.lists[self.lists[-1]])[self.places]]
         )
 
-    def sorted_by(self, column: str, *, descending: bool) -> "Ranking":
+    def sorted_by(self, column: str, *, descending: bool) -> Ranking:
         places, strength = self._strongest(len(self)), np.zeros_like(self.strength)
         values = self.result.rules[column].iloc[self._positions(places)[:, -1]].set_axis(places)
         strength[values.sort_values(ascending=not descending, kind="stable").index] = -np.arange(len(places))

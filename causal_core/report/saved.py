@@ -36,7 +36,7 @@ class Analysis:
         return json.dumps({"format": FORMAT, "version": VERSION, **parts}, indent=2) + "\n"
 
     @staticmethod
-    def from_json(content: bytes | str) -> "Analysis":
+    def from_json(content: bytes | str) -> Analysis:
         refuse_above(MAX_BYTES, len(content), "bytes of settings", "Choose a settings file that Causal Rules saved.")
         try:
             saved = json.loads(content)

@@ -14,14 +14,14 @@ class Scale:
     decimals: int
 
     @staticmethod
-    def of(result: Subject, error: float = math.nan) -> "Scale":
+    def of(result: Subject, error: float = math.nan) -> Scale:
         """With as many decimals as this standard error leaves meaningful."""
         numeric = result.target.numeric
         leading = math.floor(math.log10(error)) if 0 < error < math.inf else -1
         return Scale(numeric, max(1 - leading, 0) if numeric else min(max(-2 - leading, 1), 4))
 
     @staticmethod
-    def of_rules(result: Answer) -> "Scale":
+    def of_rules(result: Answer) -> Scale:
         errors = result.lists[-1].error
         known = errors[errors > 0]
         return Scale.of(result, float(np.median(known)) if len(known) else math.nan)

@@ -46,7 +46,7 @@ class Effect:
         """The effect in standard errors."""
         return abs(self.effect) / max(self.error, 1e-300) if self.testable else 0.0
 
-    def of_other_value(self) -> "Effect":
+    def of_other_value(self) -> Effect:
         """For the other value of a two-valued target."""
         return replace(
             self,

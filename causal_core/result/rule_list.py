@@ -32,7 +32,7 @@ class RuleList:
     def effect(self) -> np.ndarray:
         return (self.estimates.statistic - self.estimates.null) * self.to_effect
 
-    def take(self, places: np.ndarray) -> "RuleList":
+    def take(self, places: np.ndarray) -> RuleList:
         arrays: dict[str, Any] = {
             name: part[places] for name, part in vars(self).items() if isinstance(part, np.ndarray)
         }

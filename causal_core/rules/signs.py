@@ -36,7 +36,7 @@ class SignTables(NamedTuple):
     set_of: np.ndarray  # each rule's set
     rules: np.ndarray  # positions in the language
 
-    def by_stratum_and_pooled(self) -> list["SignTables"]:
+    def by_stratum_and_pooled(self) -> list[SignTables]:
         """These tables and, if they have several strata, their sum as a single one."""
         if len(self.inside) == 1:
             return [self]

@@ -20,11 +20,11 @@ class Tables:
     margin_of: np.ndarray  # each rule's row of `present`
     sizes: np.ndarray  # strata × 1: all the rows, those with a missing value too
 
-    def take(self, rules: Any) -> "Tables":
+    def take(self, rules: Any) -> Tables:
         inside = self.inside[rules] if isinstance(rules, slice) else self.inside.take(rules, axis=0)  # the quicker way
         return Tables(inside, self.present, self.margin_of[rules], self.sizes)
 
-    def for_other_value(self) -> "Tables":
+    def for_other_value(self) -> Tables:
         return Tables(self.inside[..., ::-1].copy(), self.present[..., ::-1].copy(), self.margin_of, self.sizes)
 
     @cached_property

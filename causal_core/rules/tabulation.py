@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from .language import Language, Terms
 from .strata import Strata
 from .tables import Sums, Tables, sums
 
-T = TypeVar("T")
 TABLES_PER_PASS = 8_000_000
 LIGHT_TABLES = 1_000_000  # so few may be counted in several batches at once
 TABLES_PER_BLOCK = 24_000  # so that NumPy's temporaries stay in the processor's cache
@@ -47,7 +46,7 @@ class Tabulation:
     def response(self) -> Response:
         return partial(has_value, self.outcome)
 
-    def remember(self, function: Callable[["Tabulation"], T]) -> T:
+    def remember[T](self, function: Callable[[Tabulation], T]) -> T:
         if function not in self._remembered:
             self._remembered[function] = function(self)
         return self._remembered[function]
@@ -56,7 +55,7 @@ class Tabulation:
     def sums(self) -> Sums:
         return self.remember(_sums)
 
-    def evaluate(self, function: Callable[..., T], which: np.ndarray | None = None, *, effort: float = 1) -> T:
+    def evaluate[T](self, function: Callable[..., T], which: np.ndarray | None = None, *, effort: float = 1) -> T:
         """A function from Tables to an array, or a NamedTuple of arrays, with an entry for each rule."""
 
         def one_pass(part: slice) -> T:
@@ -66,7 +65,7 @@ class Tabulation:
         passes = self.passes(len(self.rules if which is None else which))
         return _join(list(each(one_pass, passes, len(passes))))
 
-    def in_pieces(self, function: Callable[[slice], T], rules: int, effort: float) -> T:
+    def in_pieces[T](self, function: Callable[[slice], T], rules: int, effort: float) -> T:
         """Share so many rules among the threads. The more `effort` a table takes, the smaller the pieces."""
         return _join(in_parallel(function, slices(rules, max(32, int(TABLES_PER_BLOCK / self.strata.size / effort)))))
 

@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R")
 Listener = Callable[[float, str], object]
 
 
@@ -48,7 +45,7 @@ def stage(text: str) -> Iterator[None]:
         yield
 
 
-def each(function: Callable[[T], R], items: Iterable[T], count: int | None) -> Iterator[R]:
+def each[T, R](function: Callable[[T], R], items: Iterable[T], count: int | None) -> Iterator[R]:
     """Map lazily, giving each item an equal share of the bar. With no count the bar creeps towards its end."""
     span = _span.get()
     for index, item in enumerate(items):

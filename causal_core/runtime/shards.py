@@ -29,7 +29,7 @@ class Shards(Protocol):
         A `light` function is quick and takes little memory, so that it may run on several pieces at once.
         """
 
-    def map(self, function: Callable[[int, Any], Any]) -> "Shards":
+    def map(self, function: Callable[[int, Any], Any]) -> Shards:
         """Apply the function to (position, piece) now, and keep the results, which have an `nbytes`."""
 
 
@@ -42,12 +42,12 @@ class LocalShards:
     def total(self, function: Callable[[Any], Any], merge: Merge = operator.iadd, *, light: bool = False) -> Any:
         if not light or self.at_once < 2:
             return functools.reduce(merge, each(function, self.pieces(), self.count))
-        pieces, count = iter(self.pieces()), self.count and math.ceil(self.count / self.at_once)
-        groups = iter(lambda: list(itertools.islice(pieces, self.at_once)), [])
+        count = self.count and math.ceil(self.count / self.at_once)
+        groups = itertools.batched(self.pieces(), self.at_once, strict=False)
         results = each(functools.partial(in_parallel, function), groups, count)
         return functools.reduce(merge, itertools.chain.from_iterable(results))
 
-    def map(self, function: Callable[[int, Any], Any]) -> "LocalShards":
+    def map(self, function: Callable[[int, Any], Any]) -> LocalShards:
         store = _Store(each(lambda pair: function(*pair), enumerate(self.pieces()), self.count))
         # More threads reserve more memory, which a table that is too large to hold may not have to spare.
         at_once = 1 if store.positions else min(len(store.held), MOST_PIECES_AT_ONCE)
@@ -100,7 +100,7 @@ class DaskShards:
             sums = [functools.reduce(join, sums[start : start + 2]) for start in range(0, len(sums), 2)]
         return sums[0].compute()
 
-    def map(self, function: Callable[[int, Any], Any]) -> "DaskShards":
+    def map(self, function: Callable[[int, Any], Any]) -> DaskShards:
         from dask import delayed, persist
 
         step = delayed(function)

@@ -6,18 +6,15 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from .progress import each
 
-T = TypeVar("T")
-R = TypeVar("R")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Map on every core. Each call owns its threads, so that no visitor queues behind another."""
     if len(items) < 2:
         return [function(item) for item in items]

@@ -14,7 +14,7 @@ class Half:
     first: bool
 
     @property
-    def other(self) -> "Half":
+    def other(self) -> Half:
         return replace(self, first=not self.first)
 
     def of(self, _: int, batch: Batch) -> Batch:

@@ -67,7 +67,7 @@ class Modifiers:
     estimate: Estimate
 
     @staticmethod
-    def of(whole: Study, vocabulary: Vocabulary, adjustment: Adjustment, contrast: Contrast) -> "Modifiers | None":
+    def of(whole: Study, vocabulary: Vocabulary, adjustment: Adjustment, contrast: Contrast) -> Modifiers | None:
         """None if the contrast is untestable."""
         (estimate,) = whole.estimates([Question(contrast, whole.confounders)])
         if not estimate.testable:
@@ -78,7 +78,7 @@ class Modifiers:
         batches = adjustment.batches.map(partial(_scored, estimate, whole.response))
         return Modifiers(whole, vocabulary, replace(adjustment, batches=batches, controls=controls), contrast, estimate)
 
-    def on(self, half: Half) -> "Modifiers":
+    def on(self, half: Half) -> Modifiers:
         return replace(self, adjustment=replace(self.adjustment, batches=self.adjustment.batches.map(half.of)))
 
     @cached_property
@@ -119,7 +119,7 @@ class Modifiers:
         while rules := sorted(terms):
             questions = [self._beside(rule, terms - {rule}) for rule in rules]
             differences = self._study.effects(questions, [tests[rule.rule] for rule in rules], delta)
-            found = sorted(map(Modifier, rules, differences), key=lambda one: one.difference.strength)
+            found = sorted(map(Modifier, rules, differences, strict=True), key=lambda one: one.difference.strength)
             if not (failed := [one.rule for one in found if not one.difference.significant]):
                 return [self._facing_the_effect(one) for one in reversed(found)]
             weakest, tries = failed[: (len(failed) + 1) // 2], tries + 1

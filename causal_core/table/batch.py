@@ -39,7 +39,7 @@ class Batch:
         """The total weight of each line's rows."""
         return self.rows if self.weights is None else self.rows * self.weights
 
-    def take(self, lines: slice | np.ndarray) -> "Batch":
+    def take(self, lines: slice | np.ndarray) -> Batch:
         taken: dict[str, Any] = {name: part[..., lines] for name, part in self._arrays.items()}
         start = self.start + (lines.start or 0) if isinstance(lines, slice) else self.start
         return replace(self, start=start, **taken)

@@ -31,7 +31,7 @@ class _Census:
     dropped: np.ndarray  # as in `Usable`
     weights: np.ndarray  # Σ w and Σ w²
 
-    def __add__(self, other: "_Census") -> "_Census":
+    def __add__(self, other: _Census) -> _Census:
         profiles = {name: profile + other.profiles[name] for name, profile in self.profiles.items()}
         return _Census(profiles, self.lines + other.lines, self.dropped + other.dropped, self.weights + other.weights)
 

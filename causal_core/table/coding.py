@@ -159,7 +159,7 @@ def _position(profile: Profile, cut: Any) -> float:
         if profile.order:
             return float(profile.order.index(matching(cut, profile.order)[0]))
         position = to_seconds(str(cut)) if profile.kind == "date" else float(cut)
-    except (ValueError, TypeError, IndexError, OverflowError):
+    except ValueError, TypeError, IndexError, OverflowError:
         position = math.nan
     if not math.isfinite(position):
         wanted = "one of its levels" if profile.order else f"a {profile.kind}"

@@ -35,7 +35,7 @@ class Covariate:
         return (self.coding, *self.clocks)
 
     @staticmethod
-    def of(row: int, profile: Profile, cuts: Sequence[object] | None = None, *, exact: bool = False) -> "Covariate":
+    def of(row: int, profile: Profile, cuts: Sequence[object] | None = None, *, exact: bool = False) -> Covariate:
         """With `exact`, every value keeps a code of its own."""
         coding = _code(profile, cuts, exact)
         if profile.histogram is None:

@@ -24,7 +24,7 @@ class Histogram:
     lost_bits: int = 0
 
     @staticmethod
-    def of(numbers: np.ndarray, weights: np.ndarray | None, lost_bits: int = 0) -> "Histogram":
+    def of(numbers: np.ndarray, weights: np.ndarray | None, lost_bits: int = 0) -> Histogram:
         if weights is None:
             numbers = np.sort(numbers)
         else:
@@ -40,7 +40,7 @@ class Histogram:
         values = (bits[starts] >> np.uint64(lost_bits) << np.uint64(lost_bits)).view(np.float64)
         return Histogram(values, counts, lost_bits)
 
-    def __add__(self, other: "Histogram") -> "Histogram":
+    def __add__(self, other: Histogram) -> Histogram:
         values, counts = np.append(self.values, other.values), np.append(self.counts, other.counts)
         return Histogram.of(values, counts, max(self.lost_bits, other.lost_bits))
 
@@ -77,7 +77,7 @@ class Profile:
     integers: bool = False
 
     @staticmethod
-    def of(name: Any, column: pd.Series, weights: np.ndarray | None = None, *, nominal: bool = False) -> "Profile":
+    def of(name: Any, column: pd.Series, weights: np.ndarray | None = None, *, nominal: bool = False) -> Profile:
         rows = len(column) if weights is None else int(weights.sum())
         kind = "name" if nominal else kind_of(column)
         if kind != "name":
@@ -92,7 +92,7 @@ class Profile:
         order = tuple(values) if getattr(column.dtype, "ordered", False) and not nominal else ()
         return Profile(name, kind, rows - missing, missing, names=_capped(names), order=order)
 
-    def __add__(self, other: "Profile") -> "Profile":
+    def __add__(self, other: Profile) -> Profile:
         present, missing = self.present + other.present, self.missing + other.missing
         if not (self.present and other.present):
             held = self if self.present else other

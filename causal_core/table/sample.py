@@ -46,7 +46,7 @@ class Sample:
         self._scores: dict[Hashable, np.ndarray] = {}
 
     @staticmethod
-    def first_lines(source: Source, settings: Settings) -> "Sample":
+    def first_lines(source: Source, settings: Settings) -> Sample:
         spare = [name for name, times in Counter(source.columns).items() if times == 1 and name not in settings.columns]
         columns = _typed_head(source, settings.columns) | _readable_head(source, spare)
         return Sample(settings, columns, is_whole=len(columns[settings.target]) < LINES)
@@ -54,7 +54,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.columns[self.settings.target])
 
-    def take(self, lines: np.ndarray, names: Iterable[Hashable]) -> "Sample":
+    def take(self, lines: np.ndarray, names: Iterable[Hashable]) -> Sample:
         return Sample(self.settings, {name: self.columns[name].iloc[lines] for name in (self.settings.target, *names)})
 
     @cached_property

@@ -38,7 +38,7 @@ class Memo:
     roles_are_untouched: bool
 
     @staticmethod
-    def of(space: Workspace) -> "Memo":
+    def of(space: Workspace) -> Memo:
         dataset, own = space.dataset, space.copy()
         untouched = space.roles_are_a_guess and all(
             space.choices[role] == guess for role, guess in dataset.choices.items()

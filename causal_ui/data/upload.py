@@ -24,7 +24,7 @@ class Upload:
     options: ReadOptions = field(default_factory=ReadOptions)  # the user's overrides
 
     @staticmethod
-    def taken_from(file: UploadedFile) -> "Upload":
+    def taken_from(file: UploadedFile) -> Upload:
         """Streamlit would keep every file of a visit, also those that were replaced."""
         if context := get_script_run_ctx():
             context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]

@@ -5,14 +5,13 @@ other pages, and Streamlit stops updating the link for a control that moves from
 """
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from causal_core.families import FAMILIES
 from causal_core.settings import BOUNDS
 
-T = TypeVar("T")
 _IN_LINK: dict[str, Any] = {"bind": "query-params", "persist_state": "page"}
 SEEDS = 1_000_000
 RADEMACHER = [name for name, family in FAMILIES.items() if family.functions]
@@ -61,7 +60,7 @@ def _number(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:g}"
 
 
-def steps(label: str, key: str, options: Collection[T], default: T, **more: Any) -> T:
+def steps[T](label: str, key: str, options: Collection[T], default: T, **more: Any) -> T:
     """A slider over a few round numbers. Its link holds a label, such as 1,000, but people also type 1000."""
     labels = {str(option): _number(option) for option in options}  # type: ignore[arg-type]
     if (typed := st.query_params.get(key)) and labels.get(typed, typed) != typed:
@@ -70,7 +69,7 @@ def steps(label: str, key: str, options: Collection[T], default: T, **more: Any)
     return st.select_slider(label, list(options), default, _number, key, **more, **_IN_LINK)  # type: ignore[return-value, arg-type]
 
 
-def slider(label: str, key: str, least: T, most: T, default: T, **more: Any) -> T:
+def slider[T](label: str, key: str, least: T, most: T, default: T, **more: Any) -> T:
     value = st.slider(label, least, most, default, key=key, **more, **_IN_LINK)  # type: ignore[call-overload]
     return value if least <= value <= most else default
 
@@ -79,14 +78,18 @@ def percent(label: str, key: str, least: int, most: int, default: int, **more: A
     return slider(label, key, least, most, default, format="%d%%", **more)
 
 
-def choice(label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any) -> T:
+def choice[T](
+    label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any
+) -> T:
     chosen = st.segmented_control(
         label, list(options), default=default, required=True, format_func=shown, key=key, **more, **_IN_LINK
     )
     return default if chosen is None else chosen
 
 
-def menu(label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any) -> T:
+def menu[T](
+    label: str, key: str, options: Collection[T], default: T, shown: Callable[[T], str] = str, **more: Any
+) -> T:
     return st.selectbox(label, list(options), list(options).index(default), shown, key, **more, **_IN_LINK)
 
 

@@ -20,7 +20,7 @@ class Cells(NamedTuple):
     c: np.ndarray
     d: np.ndarray
 
-    def take(self, which: np.ndarray) -> "Cells":
+    def take(self, which: np.ndarray) -> Cells:
         return Cells(*(cell[..., which] for cell in self))
 
     @property
@@ -40,11 +40,11 @@ class Cells(NamedTuple):
         ad, bc = a * d, b * c
         return ad * bc / np.maximum(ad * (b + c) + bc * (a + d), 1e-300)
 
-    def moved(self, by: np.ndarray) -> "Cells":
+    def moved(self, by: np.ndarray) -> Cells:
         """With so many more rows in A, and the same margins."""
         return Cells(self.a + by, self.b - by, self.c - by, self.d + by)
 
-    def fitted(self, odds: np.ndarray | float) -> "Cells":
+    def fitted(self, odds: np.ndarray | float) -> Cells:
         """The cells with the same margins and this odds ratio, from a root of (a + x)(d + x) = odds (b − x)(c − x)."""
         a, b, c, d = self
         root = np.sqrt((a - d) ** 2 + odds * (2 * (a + d) * (b + c) + 4 * (a * d + b * c) + odds * (b - c) ** 2))

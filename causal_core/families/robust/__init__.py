@@ -31,7 +31,7 @@ class Scores(NamedTuple):
     moved: np.ndarray
 
     @staticmethod
-    def of(sums: ByRows) -> "Scores":
+    def of(sums: ByRows) -> Scores:
         information = np.where(sums.information > 0, sums.information, np.nan)
         variances = [Variance.of_squares(*squares.T) for squares in (sums.pooled, sums.sandwich)]
         variances.append(score_test.moved(variances[1], sums.score / information, sums.arms.transpose(2, 1, 0)))

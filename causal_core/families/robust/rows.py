@@ -26,7 +26,7 @@ class Scale:
     unit: float = 1.0
 
     @staticmethod
-    def of(tabulation: Tabulation) -> "Scale":
+    def of(tabulation: Tabulation) -> Scale:
         if tabulation.measured is None:
             return Scale(tabulation.response)
         values = tabulation.measured.values
@@ -57,10 +57,10 @@ class Moments(NamedTuple):
     rows: np.ndarray
 
     @staticmethod
-    def of(sums: np.ndarray) -> "Moments":
+    def of(sums: np.ndarray) -> Moments:
         return Moments(sums, sums[:3], sums[0]) if len(sums) == 4 else Moments(sums[:4], sums[4:7], sums[7])
 
-    def take(self, rules: Any) -> "Moments":
+    def take(self, rules: Any) -> Moments:
         return Moments(*(part[..., rules] for part in self))
 
     @property

@@ -30,7 +30,7 @@ class _Lines(NamedTuple):
     target: np.ndarray
     codes: np.ndarray
 
-    def take(self, lines: np.ndarray) -> "_Lines":
+    def take(self, lines: np.ndarray) -> _Lines:
         return _Lines(*(part.take(lines, axis=-1) for part in self))
 
 

@@ -98,7 +98,7 @@ def _repeats(groups: Groups) -> bool:
 
 def _has_dominant_value(groups: Groups) -> bool:
     """Such as a code for "none". One unit can be as large, but then its name or its traits give it away."""
-    share = groups.sizes.max() / len(groups.lines)
+    share = int(groups.sizes.max()) / len(groups.lines)
     return share > 0.75 or (share > 0.4 and not (groups.is_named or any(map(groups.is_scattered, groups.constant))))
 
 

@@ -20,10 +20,10 @@ class Units:
     name: Hashable | None  # of the column that tells them apart; None for copies of whole rows
     size: int
     kind: str = "column"  # or "time", for blocks of a column of dates, or "copies"
-    crossed: "Units | None" = None  # a second kind, such as the days on which every shop was observed
+    crossed: Units | None = None  # a second kind, such as the days on which every shop was observed
 
     @property
-    def kinds(self) -> tuple["Units", ...]:
+    def kinds(self) -> tuple[Units, ...]:
         return (self, self.crossed) if self.crossed else (self,)
 
 

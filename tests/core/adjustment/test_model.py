@@ -51,7 +51,7 @@ def test_a_logistic_fit_equals_scikit_learns():
     table["y"] = table.y > 1.5
     model, batch = fitted(table)
     terms = all_terms(model, batch, table)
-    reference = LogisticRegression(C=1 / PENALTY, solver="newton-cholesky", tol=1e-10).fit(terms, table.y)
+    reference = LogisticRegression(alpha=PENALTY, solver="newton-cholesky", tol=1e-10).fit(terms, table.y)
     assert expit(model.predict(batch)[0]) == pytest.approx(reference.predict_proba(terms)[:, 1], abs=0.01)
 
 

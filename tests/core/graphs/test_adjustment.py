@@ -25,7 +25,7 @@ def open_back_doors(graph, action, target, adjusted):
     return {
         action + "".join(f" {'→' if graph.has_edge(a, b) else '←'} {b}" for a, b in pairwise(path))
         for path in nx.all_simple_paths(graph.to_undirected(), action, target)
-        if graph.has_edge(path[1], action) and all(map(passes, path, path[1:], path[2:]))
+        if graph.has_edge(path[1], action) and all(map(passes, path, path[1:], path[2:], strict=False))
     }
 
 

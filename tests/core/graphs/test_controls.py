@@ -21,7 +21,7 @@ def open_paths(graph, lever, target, adjusted):
         return node not in adjusted
 
     paths = nx.all_simple_paths(graph.to_undirected(), lever, target)
-    return {tuple(p) for p in paths if graph.has_edge(p[1], lever) and all(map(passes, p, p[1:], p[2:]))}
+    return {tuple(p) for p in paths if graph.has_edge(p[1], lever) and all(map(passes, p, p[1:], p[2:], strict=False))}
 
 
 @pytest.mark.slow
