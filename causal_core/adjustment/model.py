@@ -23,6 +23,7 @@ from .groupings import Grouping
 PENALTY = 1.0
 GROUP_PENALTY = 0.002
 LINES_AT_ONCE = 4_096
+FEW_GROUPS = 600
 Sums = tuple[Any, ...]
 
 
@@ -212,10 +213,12 @@ def converge(batches: Shards, model: Model, strength: float = PENALTY) -> Model:
 def _solve(
     gradient: np.ndarray, penalty: np.ndarray, terms: np.ndarray, mixed: Any = None, groups: Any = None
 ) -> np.ndarray:
-    """The Newton steps. The groups' block is solved by conjugate gradients, since its factors can be dense."""
+    """The Newton steps. A large block of groups is solved by conjugate gradients, since its factors can be dense."""
+    if mixed is not None and len(mixed) <= FEW_GROUPS:
+        terms = np.block([[terms, mixed.T], [mixed, groups.toarray()]])
     size = len(terms)
     inverse = np.linalg.inv(terms + np.diag(penalty[:size]))
-    if mixed is None:
+    if size == len(penalty):
         return gradient @ inverse
     block = sparse.csr_array(groups + sparse.diags_array(penalty[size:]))
     reduced = LinearOperator(block.shape, lambda step: block @ step - mixed @ (inverse @ (step @ mixed)), dtype=float)

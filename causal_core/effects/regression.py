@@ -19,7 +19,7 @@ from ..runtime.shards import Shards
 from ..runtime.threads import CORES, in_parallel, single_threaded_blas, slices
 from ..table.batch import Batch, Response
 
-LINES_FOR_A_THREAD, LINES_AT_ONCE = 4_000, 16_384
+LINES_FOR_A_THREAD, LINES_AT_ONCE = 4_000, 8_192
 SUMS_AT_ONCE = 64  # in one pass over the table
 MOST_STEPS = 40
 # A Newton step ends the fit if it lowers the deviance by less than this, or moves the score by less, in mean square.

@@ -17,6 +17,7 @@ from ..values import as_numbers, kind_of
 _COUNTER = re.compile(
     r"(.*[\W_])?(date|day|week|month|quarter|year|hour|timestamp|period)([\W_](no|nr|number|index))?|t|time"
 )
+_START_OF_A_DATE = re.compile(r"\d\d?\W|\d{4}\W|[A-Za-z]{3,9}\.? \d")
 YEAR = 365.25 * DAY
 SECONDS = {"year": YEAR, "quarter": YEAR / 4, "month": YEAR / 12, "week": 7 * DAY, "day": DAY, "hour": HOUR}
 _PARTS = ("year month day hour", "year month day", "year week", "year month", "year quarter", "month day")
@@ -50,14 +51,14 @@ def timelines(columns: Columns) -> Iterator[Timeline]:
             yield Timeline((name,))
         elif kind == "number" and _COUNTER.fullmatch(words_of(name)):
             yield Timeline((name,), in_seconds=False)
-        elif kind == "name" and len(first := column.iloc[:20].dropna()) and _holds_dates(first):
+        elif kind == "name" and _holds_dates(column.iloc[:20].dropna()):
             read = {day_first: _as_dates(column, day_first).count() for day_first in (False, True)}
             yield Timeline((name,), day_first=max(read, key=read.__getitem__))
 
 
 def _holds_dates(texts: pd.Series) -> bool:
-    starts_like_one = texts.astype("str").str.match(r"\d\d?\W|\d{4}\W|[A-Za-z]{3,9}\.? \d").all()
-    return starts_like_one and any(_as_dates(texts, day_first).notna().all() for day_first in (False, True))
+    looks_so = len(texts) > 0 and bool(_START_OF_A_DATE.match(str(texts.iloc[0])))
+    return looks_so and any(_as_dates(texts, day_first).notna().all() for day_first in (False, True))
 
 
 def _as_dates(texts: pd.Series, day_first: bool) -> pd.Series:
