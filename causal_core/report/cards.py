@@ -13,7 +13,7 @@ from .scale import Scale
 IN_FULL = 3  # findings of one card. Any others share a sentence.
 MUCH = 0.25  # of an effect
 CARRIED = 1 / 3  # of an effect, by its extreme rows
-VAGUE = 1.5  # a side's standard error, against that of its combination
+VAGUE = 1.5  # the width of a side's interval, against that of its combination
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,15 @@ def _has_all_units(result: Answer, effect: Effect) -> bool:
 
 
 def _net_effects(result: Answer, finding: Finding, quote: Quote) -> list[str]:
+    width = finding.effect.upper - finding.effect.lower
+
     def net(place: str, effect: Effect) -> str:
         where = place if place == "elsewhere" else f"where {quote(place.removeprefix('where '))}"
         if not effect.testable:
             return f"cannot be measured {where}"
         scale = Scale.of(result, effect.error)
         rates = f"{scale.outcome(effect.outcome_with)} against {scale.outcome(effect.outcome_without)}"
-        if not effect.significant and effect.error > VAGUE * finding.effect.error:
+        if not effect.significant and effect.upper - effect.lower > VAGUE * width:
             rates += ", but few rows there are comparable"
         return f"is {scale.gap(effect.effect)} {where} ({rates})"
 

@@ -42,9 +42,10 @@ def headline(found: SegmentAnswer, quote: Quote = str) -> str:
     testable = [one for one in found.overall if one.testable]
     works, work = ("works", "work") if is_causal(found) else ("seems to work", "seem to work")
     if not testable:
+        blame = dict.fromkeys(name for one in found.overall for name in one.blame) or found.confounders
         return (
             f"The values of {quote(str(found.choices.treatment))} cannot be compared: "
-            f"{listing(found.confounders, quote)} all but decide which one a row has."
+            f"which one a row has is all but decided by {listing(blame, quote)}."
         )
     if not found.found:
         who = quote(testable[0].rule) if len(testable) == 1 else f"Each action in {quote(str(found.choices.treatment))}"

@@ -76,6 +76,9 @@ class SegmentSearch:
             with stage("Estimating the effects"):
                 questions = [Question(one, self.study.confounders) for one in self.levels.against_baseline()]
                 overall = self.study.effects(questions, [self.levels.tests] * len(questions), settings.delta)
+                if not any(one.testable for one in overall):
+                    blames = zip(overall, self.study.blames(questions), strict=True)
+                    overall = [replace(one, blame=blame) for one, blame in blames]
             with stage(f"Searching {self.language.size:,} segments"):
                 found, arms = self._modifiers(None), self._against_baseline(None)
                 blind = [arm.untestable(settings.min_support) if arm else [] for arm in arms]

@@ -33,3 +33,10 @@ def test_telcos_services():
     assert effects.overlap["TechSupport = No internet service"] == 0
     (price,) = [one for one in discover(table, "Churn", levers, CUSTOMERS).found if one.levers == ("MonthlyCharges",)]
     assert next(iter(price.omitted)) == "InternetService"
+
+
+def test_the_banks_thin_comparisons_are_called_so():
+    clients = ["age", "job", "education", "housing", "poutcome"]
+    text = str(discover(REAL / "bank.csv", "y", ["contact", "month", "campaign"], clients))
+    assert text.count("but few rows there are comparable") == 1
+    assert "The effect of month is unsettled" in text

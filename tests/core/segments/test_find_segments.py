@@ -278,3 +278,8 @@ def test_rows_that_lack_a_confounder_are_left_out_of_the_segments():
     found, complete = (find_segments(own, "y", "action", ["old", "region"], ["z"]) for own in (table, table.dropna()))
     assert set(found.findings.rule) == set(complete.findings.rule) != set()
     assert found.effects.effect.tolist() == pytest.approx(complete.effects.effect.tolist())
+
+
+def test_an_action_that_cannot_be_compared_names_the_column_that_decides_it():
+    table = trial(0).assign(action=lambda table: np.where(table.region == "south", "call", "none"))
+    assert "all but decided by region." in str(in_trial(table))
